@@ -1,0 +1,52 @@
+package text
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+)
+
+func TestDecode(t *testing.T) {
+	for name, in := range map[string]string{
+		"clean":    "é\n",
+		"BOM":      "\xef\xbb\xbfé\n",
+		"CRLF":     "é\r\n",
+		"UTF-16LE": "\xff\xfe\xe9\x00\r\x00\n\x00",
+		"UTF-16BE": "\xfe\xff\x00\xe9\x00\n",
+	} {
+		if got, err := Decode([]byte(in)); got != "é\n" || err != nil {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+	if got, err := Decode([]byte("a\ncaf\xe9\n")); got != "a\ncaf" || err == nil {
+		t.Errorf("Latin-1: got %q, %v; want the text before the bad byte and an error", got, err)
+	}
+}
+
+func TestShortening(t *testing.T) {
+	for _, c := range []struct{ got, want string }{
+		{Clip("abcdefghij", 4), "ab\n[… 6 bytes left out …]\nij"},
+		{Clip("abcd", 4), "abcd"},
+		{Line("a\n  b\x1b[2J", 40), `a b\x1b[2J`},
+		{Line("abcdefghij", 7), "abcd…"},
+		{Printable("a\r\nb\rc\u202e\t"), "a\nb\\x0dc\\u202e\t"},
+		{Count(1, "file") + ", " + Count(0, "file"), "1 file, 0 files"},
+	} {
+		if c.got != c.want {
+			t.Errorf("got %q, want %q", c.got, c.want)
+		}
+	}
+}
+
+func TestCutsFallBetweenCharacters(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s, n := rapid.String().Draw(t, "s"), rapid.IntRange(0, 40).Draw(t, "n")
+		head, tail := Head(s, n), Tail(s, n)
+		if !strings.HasPrefix(s, head) || !strings.HasSuffix(s, tail) || max(len(head), len(tail)) > n ||
+			!utf8.ValidString(head) || !utf8.ValidString(tail) {
+			t.Fatalf("head %q, tail %q", head, tail)
+		}
+	})
+}

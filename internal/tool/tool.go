@@ -1,0 +1,53 @@
+// Package tool defines what a model can call.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/session"
+)
+
+// A Tool turns a call's arguments into an Action. Prepare has no effect:
+// the loop first has the action approved and logs the intent.
+type Tool struct {
+	llm.Spec
+	Prepare func(json.RawMessage) (Action, error)
+}
+
+// An Action is one call, ready to run. One with neither Command nor Writes has no side effect.
+type Action struct {
+	Summary string   // what the call is about, for a progress row: a path, a pattern, a command
+	Command string   // the shell command that it runs
+	Writes  []string // the absolute paths that it writes, with links resolved
+
+	// Run does the work. An error goes back to the model as the call's result.
+	Run func(context.Context) (Result, error)
+}
+
+// HasEffect reports whether the action can change anything outside the session.
+func (a Action) HasEffect() bool { return a.Command != "" || len(a.Writes) > 0 }
+
+// Result is what an action gave.
+type Result struct {
+	Output string
+	Failed bool              // the action ran and failed, as a command that exits 1
+	Events []session.Payload // logged just before the result
+}
+
+// New makes a tool whose arguments are the fields of the struct A.
+// A field's `json` tag names it, and omitempty makes it optional; `doc` describes it and `enum` lists its values.
+func New[A any](name, description string, prepare func(A) (Action, error)) Tool {
+	shape := schemaFor[A]()
+	return Tool{
+		Spec: llm.Spec{Name: name, Description: description, Parameters: shape.encode()},
+		Prepare: func(raw json.RawMessage) (Action, error) {
+			var args A
+			if err := shape.decode(raw, &args); err != nil {
+				return Action{}, err
+			}
+			return prepare(args)
+		},
+	}
+}
