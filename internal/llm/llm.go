@@ -42,6 +42,9 @@ type Message struct {
 	Calls  []Call // of an assistant message
 	CallID string // of a tool message: the call that it answers
 
+	// Injected marks a user message that the runtime wrote, such as advice or a skill's body.
+	Injected bool
+
 	// Replay holds what the provider wants back with an assistant message, such as encrypted reasoning.
 	// It is stored in the session log, and only this package looks inside it.
 	Replay json.RawMessage
@@ -68,4 +71,17 @@ type Usage struct {
 	OutputTokens int     `json:"output_tokens"`
 	CostUSD      float64 `json:"cost_usd,omitempty"`
 	Estimated    bool    `json:"estimated,omitempty"` // the server reported no counts
+}
+
+// Price is a model's rate in USD per million tokens.
+type Price struct {
+	Input  float64 `json:"input"`
+	Cached float64 `json:"cached"`
+	Output float64 `json:"output"`
+}
+
+// Cost returns what u comes to at this rate, in USD.
+func (p Price) Cost(u Usage) float64 {
+	fresh := u.InputTokens - u.CachedTokens
+	return (float64(fresh)*p.Input + float64(u.CachedTokens)*p.Cached + float64(u.OutputTokens)*p.Output) / 1e6
 }

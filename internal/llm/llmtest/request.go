@@ -1,0 +1,145 @@
+package llmtest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/muse/muse/internal/llm"
+)
+
+// Request is what a client sent, in the same shape from either wire.
+type Request struct {
+	Wire     string // "chat" or "responses"
+	Header   http.Header
+	Body     []byte
+	System   string
+	Tools    []string // names
+	Messages []llm.Message
+}
+
+// item is a chat message or a Responses input item.
+type item struct {
+	Type, Role string
+	Content    content
+	ToolCallID string `json:"tool_call_id"`
+	ToolCalls  []struct {
+		ID       string
+		Function struct{ Name, Arguments string }
+	} `json:"tool_calls"`
+	CallID                  string `json:"call_id"`
+	Name, Arguments, Output string
+}
+
+// content is a string or a list of text parts.
+type content string
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	var parts []struct{ Text content }
+	if json.Unmarshal(data, &parts) != nil {
+		return json.Unmarshal(data, (*string)(c))
+	}
+	for _, part := range parts {
+		*c += part.Text
+	}
+	return nil
+}
+
+func readRequest(wire string, r *http.Request) (Request, error) {
+	raw, err := io.ReadAll(r.Body)
+	if err != nil {
+		return Request{}, err
+	}
+	var body struct {
+		Instructions    string
+		Messages, Input []item
+		Tools           []struct {
+			Name     string
+			Function struct{ Name string }
+		}
+	}
+	if err := json.Unmarshal(raw, &body); err != nil {
+		return Request{}, err
+	}
+	request := Request{Wire: wire, Header: r.Header, Body: raw, System: body.Instructions}
+	for _, tool := range body.Tools {
+		request.Tools = append(request.Tools, cmp.Or(tool.Name, tool.Function.Name))
+	}
+	for i, it := range append(body.Messages, body.Input...) {
+		if it.Role == "system" && i > 0 {
+			return Request{}, fmt.Errorf("item %d is a system message, which must come first", i)
+		}
+		request.add(it)
+	}
+	return request, nil
+}
+
+func (r *Request) add(it item) {
+	switch {
+	case it.Role == "system":
+		r.System = string(it.Content)
+	case it.Type == "function_call_output":
+		r.Messages = append(r.Messages, llm.Message{Role: llm.Tool, Text: it.Output, CallID: it.CallID})
+	case it.Type == "function_call":
+		turn := r.assistantTurn()
+		turn.Calls = append(turn.Calls, llm.Call{ID: it.CallID, Name: it.Name, Arguments: it.Arguments})
+	case it.Type != "reasoning":
+		message := llm.Message{Role: llm.Role(it.Role), Text: string(it.Content), CallID: it.ToolCallID}
+		for _, call := range it.ToolCalls {
+			message.Calls = append(message.Calls, llm.Call{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
+		}
+		r.Messages = append(r.Messages, message)
+	}
+}
+
+// assistantTurn returns the message that a Responses call belongs to.
+func (r *Request) assistantTurn() *llm.Message {
+	if len(r.Messages) == 0 || r.Messages[len(r.Messages)-1].Role != llm.Assistant {
+		r.Messages = append(r.Messages, llm.Message{Role: llm.Assistant})
+	}
+	return &r.Messages[len(r.Messages)-1]
+}
+
+// rawBody holds the parts of a request that a prompt cache sees.
+type rawBody struct {
+	Instructions, Tools json.RawMessage
+	Messages, Input     []json.RawMessage
+}
+
+// CheckPrefix verifies, byte for byte, that each request keeps the system prompt, tools and items of the one before.
+func CheckPrefix(requests []Request) error {
+	var previous rawBody
+	for i, request := range requests {
+		var body rawBody
+		if err := json.Unmarshal(request.Body, &body); err != nil {
+			return fmt.Errorf("request %d: %w", i+1, err)
+		}
+		if err := body.extends(previous); i > 0 && err != nil {
+			return fmt.Errorf("request %d %w", i+1, err)
+		}
+		previous = body
+	}
+	return nil
+}
+
+func (b rawBody) extends(previous rawBody) error {
+	if !bytes.Equal(b.Instructions, previous.Instructions) {
+		return fmt.Errorf("changes the system prompt from %s to %s", previous.Instructions, b.Instructions)
+	}
+	if !bytes.Equal(b.Tools, previous.Tools) {
+		return fmt.Errorf("changes the tools from %s to %s", previous.Tools, b.Tools)
+	}
+	items := append(b.Messages, b.Input...)
+	for i, was := range append(previous.Messages, previous.Input...) {
+		if i == len(items) {
+			return fmt.Errorf("drops item %d: %s", i+1, was)
+		}
+		if !bytes.Equal(items[i], was) {
+			return fmt.Errorf("changes item %d from %s to %s", i+1, was, items[i])
+		}
+	}
+	return nil
+}
