@@ -20,6 +20,7 @@ type Tool struct {
 type Action struct {
 	Summary string   // what the call is about, for a progress row: a path, a pattern, a command
 	Command string   // the shell command that it runs
+	Reads   []string // the absolute paths that it reads, with links resolved
 	Writes  []string // the absolute paths that it writes, with links resolved
 
 	// Run does the work. An error goes back to the model as the call's result.
