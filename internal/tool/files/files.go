@@ -1,0 +1,87 @@
+// Package files holds the tools that read, write, edit and search files.
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/muse/muse/internal/tool"
+)
+
+// maxOutputBytes bounds the lines that one read or search returns.
+const maxOutputBytes = 30_000
+
+// Bounds says where the tools may go.
+type Bounds struct {
+	Workspace string
+
+	// Each takes a path as the model gave it and returns the absolute host path
+	// with links resolved, or a refusal to hand to the model.
+	ResolveRead, ResolveWrite func(path string) (string, error)
+}
+
+// Tools returns read_file, write_file, edit_file and search.
+func Tools(b Bounds) []tool.Tool {
+	return []tool.Tool{
+		tool.New("read_file", "Read a text file as numbered lines.", b.read),
+		tool.New("write_file", "Create or overwrite a file.", b.write),
+		tool.New("edit_file", "Replace exact text that occurs once in a file.", b.edit),
+		tool.New("search", "Search file contents, skipping git-ignored files.", b.search),
+	}
+}
+
+// A target is one path, as the model knows it and as the host does.
+type target struct{ name, host string }
+
+func (b Bounds) locate(path string, resolve func(string) (string, error)) (target, error) {
+	if strings.TrimSpace(path) == "" {
+		return target{}, errors.New("the path is empty; give one relative to the workspace")
+	}
+	host, err := resolve(path)
+	return target{b.shorten(path), host}, err
+}
+
+func (b Bounds) shorten(path string) string {
+	if rest, ok := strings.CutPrefix(path, b.Workspace+"/"); ok && filepath.IsLocal(rest) {
+		return rest
+	}
+	if path == b.Workspace {
+		return "."
+	}
+	return path
+}
+
+// open opens a regular file. Merely opening a FIFO or a device can block or have an effect, so it looks first.
+func (t target) open() (*os.File, error) {
+	if _, err := t.regular(); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(t.host, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+	return file, t.explain(err)
+}
+
+func (t target) regular() (fs.FileInfo, error) {
+	info, err := os.Lstat(t.host)
+	switch {
+	case err != nil:
+		return nil, t.explain(err)
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is a folder, not a file; list it with ls", t.name)
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is a FIFO, socket, device or broken link, not a regular file", t.name)
+	}
+	return info, nil
+}
+
+// explain words a system error with the name that the model knows.
+func (t target) explain(err error) error {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return fmt.Errorf("%s: %w", t.name, errno)
+	}
+	return err
+}

@@ -1,0 +1,68 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxLineBytes = 1 << 20 // how much of one line is held in memory
+	sniffBytes   = 8000    // a NUL this early marks a binary file, as in git
+)
+
+var errBinary = errors.New("a binary file")
+
+// A line is valid until the next one is read.
+type line struct {
+	number int
+	text   []byte // without its line end, and at most maxLineBytes
+	cut    bool
+}
+
+// A lineReader reads files of any size through one buffer.
+type lineReader struct{ *bufio.Reader }
+
+func newLineReader() lineReader { return lineReader{bufio.NewReaderSize(nil, maxLineBytes)} }
+
+// each calls visit for the lines of a text file until it returns false.
+func (r lineReader) each(ctx context.Context, t target, visit func(line) bool) error {
+	file, err := t.open()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	r.Reset(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	if start, _ := r.Peek(sniffBytes); isBinary(start) {
+		return errBinary
+	}
+	for number := 1; ctx.Err() == nil; number++ {
+		raw, err := r.ReadSlice('\n')
+		cut := errors.Is(err, bufio.ErrBufferFull)
+		if len(raw) > 0 && !visit(line{number, bytes.TrimSuffix(bytes.TrimSuffix(raw, []byte("\n")), []byte("\r")), cut}) {
+			return nil
+		}
+		for errors.Is(err, bufio.ErrBufferFull) && ctx.Err() == nil {
+			_, err = r.ReadSlice('\n')
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil && ctx.Err() == nil {
+			return t.explain(err)
+		}
+	}
+	return ctx.Err()
+}
+
+func isBinary(content []byte) bool {
+	return bytes.IndexByte(content[:min(len(content), sniffBytes)], 0) >= 0
+}
+
+func valid(s string) string { return strings.ToValidUTF8(s, "\ufffd") }

@@ -1,0 +1,74 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/internal/tool"
+)
+
+const (
+	maxReadLines     = 2000
+	maxReadLineBytes = 8000
+)
+
+type readArgs struct {
+	Path   string `json:"path"`
+	Offset int    `json:"offset,omitempty" doc:"First line, from 1"`
+	Limit  int    `json:"limit,omitempty" doc:"Line count"`
+}
+
+func (b Bounds) read(a readArgs) (tool.Action, error) {
+	if a.Offset < 0 || a.Limit < 0 {
+		return tool.Action{}, errors.New("offset and limit cannot be negative; the first line is offset 1")
+	}
+	t, err := b.locate(a.Path, b.ResolveRead)
+	if err != nil {
+		return tool.Action{}, err
+	}
+	return tool.Action{Summary: t.name, Reads: []string{t.host}, Run: func(ctx context.Context) (tool.Result, error) {
+		output, err := readLines(ctx, t, max(a.Offset, 1), min(cmp.Or(a.Limit, maxReadLines), maxReadLines))
+		return tool.Result{Output: output}, err
+	}}, nil
+}
+
+func readLines(ctx context.Context, t target, first, limit int) (string, error) {
+	var out strings.Builder
+	total := 0
+	err := newLineReader().each(ctx, t, func(l line) bool {
+		if total = l.number; l.number < first {
+			return true
+		}
+		row := numbered(l)
+		if l.number-first >= limit || out.Len()+len(row) > maxOutputBytes {
+			fmt.Fprintf(&out, "[More lines follow; continue with offset=%d.]\n", l.number)
+			return false
+		}
+		out.WriteString(row)
+		return true
+	})
+	switch {
+	case errors.Is(err, errBinary):
+		return "", fmt.Errorf("%s is %w; inspect it with a command such as file or od", t.name, err)
+	case err != nil:
+		return "", err
+	case total == 0:
+		return "[The file is empty.]\n", nil
+	case total < first:
+		return "", fmt.Errorf("offset %d is past the end: %s has %s", first, t.name, text.Count(total, "line"))
+	}
+	return out.String(), nil
+}
+
+func numbered(l line) string {
+	shown := text.Head(string(l.text), maxReadLineBytes)
+	row := fmt.Sprintf("%d\t%s", l.number, valid(shown))
+	if len(shown) < len(l.text) {
+		row += fmt.Sprintf("… [Line cut; for more run: sed -n %dp FILE | cut -b %d-%d]", l.number, len(shown)+1, len(shown)+maxReadLineBytes)
+	}
+	return row + "\n"
+}

@@ -1,0 +1,208 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/internal/tool"
+	"github.com/muse/muse/internal/tree"
+)
+
+const (
+	maxResults      = 200
+	maxExcerptBytes = 300
+)
+
+type searchArgs struct {
+	Pattern string   `json:"pattern" doc:"RE2"`
+	Mode    string   `json:"mode,omitempty" doc:"regex (default), literal, or files (names only)"`
+	Paths   []string `json:"paths,omitempty"`
+	Glob    string   `json:"glob,omitempty" doc:"Such as *.go"`
+}
+
+// A search is a query and, once it runs, what it has found.
+type search struct {
+	bounds    Bounds
+	pattern   *regexp.Regexp
+	namesOnly bool
+	glob      string
+
+	reader                 lineReader
+	seen                   map[string]bool
+	out                    strings.Builder
+	shown, omitted         int
+	unreadable, partlyRead int
+}
+
+func (b Bounds) search(a searchArgs) (tool.Action, error) {
+	s, err := b.newSearch(a)
+	if err != nil {
+		return tool.Action{}, err
+	}
+	if len(a.Paths) == 0 {
+		a.Paths = []string{"."}
+	}
+	var roots []target
+	action := tool.Action{Summary: a.Pattern}
+	for _, p := range a.Paths {
+		t, err := b.locate(p, b.ResolveRead)
+		if err != nil {
+			return tool.Action{}, err
+		}
+		roots, action.Reads = append(roots, t), append(action.Reads, t.host)
+	}
+	action.Run = func(ctx context.Context) (tool.Result, error) {
+		for _, root := range roots {
+			if err := s.root(ctx, root); err != nil {
+				return tool.Result{}, err
+			}
+		}
+		return tool.Result{Output: s.report()}, nil
+	}
+	return action, nil
+}
+
+func (b Bounds) newSearch(a searchArgs) (s *search, err error) {
+	s = &search{bounds: b, glob: strings.TrimPrefix(b.shorten(a.Glob), "./"), reader: newLineReader(), seen: map[string]bool{}}
+	switch strings.ToLower(strings.TrimSpace(a.Mode)) {
+	case "", "regex", "regexp", "content", "lines", "grep":
+	case "literal", "fixed", "fixed_strings", "text", "plain", "string", "exact":
+		a.Pattern = regexp.QuoteMeta(a.Pattern)
+	case "files", "file", "files_with_matches", "filenames", "names", "paths":
+		s.namesOnly = true
+	default:
+		return nil, fmt.Errorf("mode %q is unknown; use regex, literal or files", a.Mode)
+	}
+	if strings.Contains(a.Pattern, "\n") {
+		return nil, errors.New("the pattern has a line break, but lines are matched one at a time; search for one of them")
+	}
+	if !doublestar.ValidatePattern(s.glob) {
+		return nil, fmt.Errorf("glob %q is malformed; write it like *.go or src/**/*.{js,ts}", a.Glob)
+	}
+	if s.pattern, err = regexp.Compile(a.Pattern); err != nil {
+		return nil, fmt.Errorf("%w; the pattern is RE2: for plain text use mode literal, and for file names use glob with an empty pattern and mode files", err)
+	}
+	return s, nil
+}
+
+// root searches a path that the model named, which no ignore rule hides.
+func (s *search) root(ctx context.Context, root target) error {
+	if info, err := os.Stat(root.host); err != nil || !info.IsDir() {
+		err := s.file(ctx, root)
+		if errors.Is(err, errBinary) {
+			s.unreadable++
+			return nil
+		}
+		return err
+	}
+	named := tree.Ignored(root.host)
+	return root.explain(tree.Walk(root.host, func(rel string, entry fs.DirEntry, ignored bool) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		name := path.Join(root.name, rel)
+		wanted := entry.IsDir() || entry.Type().IsRegular() && s.selects(rel, name)
+		if !wanted || ignored && !named {
+			return fs.SkipDir
+		}
+		host, err := s.bounds.ResolveRead(name)
+		if err != nil {
+			return fs.SkipDir
+		}
+		if !entry.IsDir() {
+			if err := s.file(ctx, target{name, host}); err != nil && !errors.Is(err, errBinary) {
+				s.unreadable++
+			}
+		}
+		return ctx.Err()
+	}))
+}
+
+// selects applies the glob: a bare one to the file's name, any other to its path from the root or the workspace.
+func (s *search) selects(fromRoot, fromWorkspace string) bool {
+	glob, negated := strings.CutPrefix(s.glob, "!")
+	if !strings.Contains(glob, "/") {
+		fromRoot = path.Base(fromRoot)
+	}
+	return glob == "" || negated != (doublestar.MatchUnvalidated(glob, fromRoot) || doublestar.MatchUnvalidated(glob, fromWorkspace))
+}
+
+func (s *search) file(ctx context.Context, t target) error {
+	if s.seen[t.host] {
+		return nil
+	}
+	s.seen[t.host] = true
+	if s.namesOnly && s.pattern.String() == "" {
+		_, err := t.regular()
+		if err == nil {
+			s.add(func() string { return t.name })
+		}
+		return err
+	}
+	return s.reader.each(ctx, t, func(l line) bool {
+		if l.cut {
+			s.partlyRead++
+		}
+		switch {
+		case !s.pattern.Match(l.text):
+			return true
+		case s.namesOnly:
+			s.add(func() string { return t.name })
+			return false
+		}
+		s.add(func() string { return fmt.Sprintf("%s:%d:%s", t.name, l.number, s.excerpt(string(l.text))) })
+		return true
+	})
+}
+
+// add shows a result or, once the output is full, only counts it.
+func (s *search) add(result func() string) {
+	if s.shown == maxResults || s.out.Len() >= maxOutputBytes {
+		s.omitted++
+		return
+	}
+	s.shown++
+	s.out.WriteString(valid(result()) + "\n")
+}
+
+// excerpt cuts a long line down to the surroundings of its first match.
+func (s *search) excerpt(line string) string {
+	if len(line) <= maxExcerptBytes {
+		return line
+	}
+	at := s.pattern.FindStringIndex(line)[0]
+	before := text.Tail(line[:at], maxExcerptBytes/3)
+	after := text.Head(line[at:], maxExcerptBytes-len(before))
+	if len(before) < at {
+		before = "…" + before
+	}
+	if at+len(after) < len(line) {
+		after += "…"
+	}
+	return before + after
+}
+
+func (s *search) report() string {
+	if s.shown == 0 {
+		s.out.WriteString("No matches.\n")
+	}
+	if s.omitted > 0 {
+		fmt.Fprintf(&s.out, "[%s left out; narrow the pattern, paths or glob.]\n", text.Count(s.omitted, "more result"))
+	}
+	if s.unreadable > 0 {
+		fmt.Fprintf(&s.out, "[%s could not be read as text.]\n", text.Count(s.unreadable, "file"))
+	}
+	if s.partlyRead > 0 {
+		fmt.Fprintf(&s.out, "[Only the first MiB of %s was searched.]\n", text.Count(s.partlyRead, "very long line"))
+	}
+	return s.out.String()
+}

@@ -1,0 +1,67 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/internal/tool"
+)
+
+type writeArgs struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+func (b Bounds) write(a writeArgs) (tool.Action, error) {
+	return b.change(a.Path, func(t target) (string, error) {
+		verb := "Replaced"
+		if _, err := t.regular(); errors.Is(err, fs.ErrNotExist) {
+			verb = "Created"
+		} else if err != nil {
+			return "", err
+		}
+		return fmt.Sprintf("%s %s (%s).", verb, t.name, text.Count(len(a.Content), "byte")), t.save(a.Content)
+	})
+}
+
+// change makes the action of a tool that writes one file.
+func (b Bounds) change(path string, apply func(target) (string, error)) (tool.Action, error) {
+	if strings.HasSuffix(path, "/") {
+		return tool.Action{}, fmt.Errorf("%s names a folder; give the path of a file", path)
+	}
+	t, err := b.locate(path, b.ResolveWrite)
+	if err != nil {
+		return tool.Action{}, err
+	}
+	return tool.Action{Summary: t.name, Writes: []string{t.host}, Run: func(ctx context.Context) (tool.Result, error) {
+		if err := ctx.Err(); err != nil {
+			return tool.Result{}, err
+		}
+		// A link may have moved while the call waited for approval.
+		if host, err := b.ResolveWrite(path); err != nil || host != t.host {
+			return tool.Result{}, fmt.Errorf("%s now leads somewhere else, so nothing was written; call again", t.name)
+		}
+		output, err := apply(t)
+		if err != nil {
+			return tool.Result{}, err
+		}
+		return tool.Result{Output: output}, nil
+	}}, nil
+}
+
+// save replaces the file in one step, keeping its mode.
+func (t target) save(content string) error {
+	dir := filepath.Dir(t.host)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return t.explain(err)
+	}
+	return t.explain(renameio.WriteFile(t.host, []byte(content), 0o666, renameio.WithTempDir(dir)))
+}
