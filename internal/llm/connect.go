@@ -1,51 +1,117 @@
 package llm
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
 	"time"
 )
 
-// Options holds the model flags.
+// Options holds the model flags. Any field may be left out.
 type Options struct {
 	Provider, Model, BaseURL, Wire, ReasoningEffort string
 
 	AllowHTTP bool
 	Getenv    func(string) string
-	OnRetry   func(Retry)
-}
+	OnRetry   func(Retry)                                // called concurrently if Complete is
+	Sleep     func(context.Context, time.Duration) error // waits between attempts
 
-// Retry announces a wait before another attempt.
-type Retry struct {
-	Attempt int // the one that failed, from 1
-	Wait    time.Duration
-	Err     error
+	transport http.RoundTripper
 }
 
 // SetupError says why there is no model to talk to, and what to do about it.
 type SetupError struct {
 	Code, Message string
-	Misuse        bool
+	Misuse        bool // a flag is wrong, as opposed to something missing from the machine
 }
 
 func (e *SetupError) Error() string { return e.Message }
 
-// Failures that a caller can act on.
-var (
-	ErrQuota    = errors.New("the provider's quota is spent")
-	ErrOverflow = errors.New("the conversation does not fit the model's context window")
-)
+func setupError(code, format string, args ...any) error {
+	return &SetupError{Code: code, Message: fmt.Sprintf(format, args...)}
+}
 
-// Client is a Model behind a provider.
-type Client struct{ info Info }
+func misuse(code, format string, args ...any) error {
+	return &SetupError{Code: code, Message: fmt.Sprintf(format, args...), Misuse: true}
+}
 
-// Connect returns the client that the options describe.
-func Connect(context.Context, Options) (*Client, error) { return nil, errors.ErrUnsupported }
+// Connect returns the client that the options describe. It makes a request only if it must ask for a model.
+func Connect(ctx context.Context, o Options) (*Client, error) {
+	o = o.tidied()
+	if _, known := wires[o.Wire]; !known && o.Wire != "" {
+		return nil, misuse("unknown_wire", "unknown wire %q: --wire takes %s or %s", o.Wire, wireChat, wireResponses)
+	}
+	p, err := o.provider()
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{
+		origin:  origin{Provider: p.name, Model: cmp.Or(o.Model, p.model), Wire: cmp.Or(o.Wire, p.wire)},
+		effort:  o.ReasoningEffort,
+		retrier: retrier{announce: o.OnRetry, sleep: o.Sleep},
+	}
+	if p.name == echoProvider {
+		return c, nil
+	}
+	if c.endpoint, err = newEndpoint(p, o); err != nil {
+		return nil, err
+	}
+	if c.origin.Model == "" {
+		if c.origin.Model, err = c.onlyModel(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
 
-// Info describes the model.
-func (c *Client) Info() Info { return c.info.withFacts() }
+// tidied fills in the defaults, and forgives stray space and capitals.
+func (o Options) tidied() Options {
+	for _, keyword := range []*string{&o.Provider, &o.Wire, &o.ReasoningEffort} {
+		*keyword = strings.ToLower(strings.TrimSpace(*keyword))
+	}
+	o.Model, o.BaseURL = strings.TrimSpace(o.Model), strings.TrimSpace(o.BaseURL)
+	if o.Getenv == nil {
+		o.Getenv = os.Getenv
+	}
+	if o.OnRetry == nil {
+		o.OnRetry = func(Retry) {}
+	}
+	if o.Sleep == nil {
+		o.Sleep = sleep
+	}
+	return o
+}
 
-// Complete implements Model.
-func (c *Client) Complete(context.Context, Request) (Reply, error) {
-	return Reply{}, errors.ErrUnsupported
+func (o Options) provider() (provider, error) {
+	if o.Provider != "" {
+		if i := slices.Index(Providers(), o.Provider); i >= 0 {
+			return providers[i], nil
+		}
+		return provider{}, misuse("unknown_provider", "unknown provider %q: --provider takes %s; for any other server, pass --base-url alone",
+			o.Provider, strings.Join(Providers(), ", "))
+	}
+	if o.BaseURL != "" {
+		return custom, nil
+	}
+	for _, p := range providers {
+		if o.key(p) != "" {
+			return p, nil
+		}
+	}
+	return provider{}, setupError("no_provider", `no model provider is set up. Do one of these:
+  set one of %s
+  pass --provider ollama or --provider llamacpp for a local server
+  pass --base-url URL for any OpenAI-compatible server, with its key in %s
+To see muse work without a model, run: muse demo`, strings.Join(providerKeyVariables(), ", "), ownKey)
+}
+
+func (o Options) key(p provider) string {
+	if p.keyVariable == "" {
+		return ""
+	}
+	return strings.TrimSpace(o.Getenv(p.keyVariable))
 }

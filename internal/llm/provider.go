@@ -1,40 +1,34 @@
 package llm
 
-// The two request formats.
-const (
-	wireChat      = "chat"
-	wireResponses = "responses"
-)
-
 // A provider is a preset for one service.
 type provider struct {
 	name        string
 	baseURL     string
 	wire        string
 	keyVariable string
-	needsKey    bool
 	model       string // the default, where one is sure to exist
+	local       bool   // the user's own server: it needs no key, and its only model is the default
 }
 
 const (
 	echoProvider = "echo"
-	ownKey       = "MUSE_API_KEY" // for servers that have no variable of their own
+	ownKey       = "MUSE_API_KEY" // for a server that has no preset
 )
 
 // providers is in the order in which keys are looked for.
 var providers = []provider{
-	{name: "meta", baseURL: "https://api.meta.ai/v1", wire: wireResponses, keyVariable: "META_API_KEY", needsKey: true, model: museSpark},
-	{name: "openai", baseURL: "https://api.openai.com/v1", wire: wireResponses, keyVariable: "OPENAI_API_KEY", needsKey: true},
-	{name: "anthropic", baseURL: "https://api.anthropic.com/v1", wire: wireChat, keyVariable: "ANTHROPIC_API_KEY", needsKey: true},
-	{name: "gemini", baseURL: "https://generativelanguage.googleapis.com/v1beta/openai", wire: wireChat, keyVariable: "GEMINI_API_KEY", needsKey: true},
-	{name: "openrouter", baseURL: "https://openrouter.ai/api/v1", wire: wireChat, keyVariable: "OPENROUTER_API_KEY", needsKey: true},
-	{name: "ollama", baseURL: "http://127.0.0.1:11434/v1", wire: wireChat, keyVariable: ownKey},
-	{name: "llamacpp", baseURL: "http://127.0.0.1:8080/v1", wire: wireChat, keyVariable: ownKey},
+	{name: "meta", baseURL: "https://api.meta.ai/v1", wire: wireResponses, keyVariable: "META_API_KEY", model: museSpark},
+	{name: "openai", baseURL: "https://api.openai.com/v1", wire: wireResponses, keyVariable: "OPENAI_API_KEY"},
+	{name: "anthropic", baseURL: "https://api.anthropic.com/v1", wire: wireChat, keyVariable: "ANTHROPIC_API_KEY"},
+	{name: "gemini", baseURL: "https://generativelanguage.googleapis.com/v1beta/openai", wire: wireChat, keyVariable: "GEMINI_API_KEY"},
+	{name: "openrouter", baseURL: "https://openrouter.ai/api/v1", wire: wireChat, keyVariable: "OPENROUTER_API_KEY"},
+	{name: "ollama", baseURL: "http://127.0.0.1:11434/v1", wire: wireChat, local: true},
+	{name: "llamacpp", baseURL: "http://127.0.0.1:8080/v1", wire: wireChat, local: true},
 	{name: echoProvider, wire: wireChat, model: echoProvider},
 }
 
 // custom stands for a server that is known only by --base-url.
-var custom = provider{name: "custom", wire: wireChat, keyVariable: ownKey}
+var custom = provider{name: "custom", wire: wireChat, keyVariable: ownKey, local: true}
 
 // Providers lists the names that --provider takes.
 func Providers() []string {
@@ -51,7 +45,7 @@ func KeyVariables() []string { return append(providerKeyVariables(), ownKey) }
 func providerKeyVariables() []string {
 	var names []string
 	for _, p := range providers {
-		if p.needsKey {
+		if p.keyVariable != "" {
 			names = append(names, p.keyVariable)
 		}
 	}

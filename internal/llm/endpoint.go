@@ -1,0 +1,89 @@
+package llm
+
+import (
+	"cmp"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/muse/muse/internal/text"
+)
+
+// An endpoint is a server and the key that it may see.
+type endpoint struct {
+	provider provider
+	url      *url.URL
+	key      string
+	http     *http.Client
+}
+
+func newEndpoint(p provider, o Options) (*endpoint, error) {
+	base, err := parseBaseURL(cmp.Or(o.BaseURL, p.baseURL))
+	if err != nil {
+		return nil, err
+	}
+	e := &endpoint{provider: p, url: base, key: o.key(p)}
+	switch {
+	case e.key == "" && !p.local:
+		return nil, setupError("missing_key", "provider %s needs a key: set %s", p.name, p.keyVariable)
+	case strings.ContainsFunc(e.key, func(r rune) bool { return r <= ' ' || r > '~' }):
+		return nil, setupError("invalid_key", "%s holds a space, a line break or a character outside ASCII: set it to the key alone", p.keyVariable)
+	case e.key != "" && base.Scheme == "http" && !e.isLoopback() && !o.AllowHTTP:
+		return nil, misuse("insecure_url", "%s would go to %s unencrypted: use https, or pass --allow-http", p.keyVariable, base.Host)
+	}
+	e.http = &http.Client{Transport: o.transport, CheckRedirect: stayOnServer}
+	if o.transport == nil {
+		e.http.Transport = newTransport()
+	}
+	return e, nil
+}
+
+// parseBaseURL never quotes its input, which may hold a secret.
+func parseBaseURL(s string) (*url.URL, error) {
+	u, err := url.Parse(s)
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, misuse("invalid_url", "--base-url must be a URL that starts with http:// or https://, such as http://127.0.0.1:8080/v1")
+	}
+	if u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+		return nil, misuse("invalid_url", "--base-url takes no user, password, query or fragment: put a key in %s", ownKey)
+	}
+	path := strings.TrimRight(u.Path, "/")
+	for _, route := range []string{"/chat/completions", "/responses"} {
+		path = strings.TrimSuffix(path, route)
+	}
+	return &url.URL{Scheme: u.Scheme, Host: strings.ToLower(u.Host), Path: path}, nil
+}
+
+func (e *endpoint) isLoopback() bool {
+	return e.url.Hostname() == "localhost" || net.ParseIP(e.url.Hostname()).IsLoopback()
+}
+
+const connectTimeout = 6 * time.Second
+
+func newTransport() http.RoundTripper {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.DialContext = (&net.Dialer{Timeout: connectTimeout}).DialContext
+	transport.TLSHandshakeTimeout = connectTimeout
+	return transport
+}
+
+// stayOnServer follows only a redirect that repeats the request to the same scheme, host and port.
+// The default rule would hand the key to a subdomain or another port, and the conversation to anyone.
+func stayOnServer(next *http.Request, via []*http.Request) error {
+	first := via[0]
+	if next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method || len(via) > 5 {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// quote makes a server's words fit for one line of an error. Servers do repeat a key that they reject.
+func (e *endpoint) quote(s string) string {
+	const shortestKey = 4 // below this it is a stand-in such as "x", and hiding it would garble every word
+	if len(e.key) >= shortestKey {
+		s = strings.ReplaceAll(s, e.key, "[key]")
+	}
+	return text.Line(s, 500)
+}

@@ -1,0 +1,81 @@
+package llm
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/sashabaranov/go-openai"
+)
+
+const (
+	idleTimeout   = 5 * time.Minute // a model may reason, or read a long prompt, in silence
+	replyCeiling  = time.Hour
+	maxReplyBytes = 64 << 20 // of the stream, where a token takes a few hundred bytes
+	maxErrorBytes = 64 << 10
+)
+
+var (
+	errIdle    = errors.New("idle")
+	errCeiling = errors.New("past the ceiling")
+)
+
+// An exchange is one attempt at one request, within the limits of time and size that go-openai lacks.
+type exchange struct {
+	*endpoint
+	ctx      context.Context
+	patience time.Duration // the longest silence
+	idle     *time.Timer
+	end      func()
+}
+
+func (e *endpoint) begin(ctx context.Context, patience time.Duration) *exchange {
+	ctx, cancel := context.WithCancelCause(ctx)
+	idle := time.AfterFunc(patience, func() { cancel(errIdle) })
+	ceiling := time.AfterFunc(replyCeiling, func() { cancel(errCeiling) })
+	return &exchange{endpoint: e, ctx: ctx, patience: patience, idle: idle, end: func() {
+		idle.Stop()
+		ceiling.Stop()
+		cancel(nil)
+	}}
+}
+
+type doer func(*http.Request) (*http.Response, error)
+
+func (d doer) Do(request *http.Request) (*http.Response, error) { return d(request) }
+
+// api returns a go-openai client whose requests go through send.
+func (x *exchange) api(send doer) *openai.Client {
+	config := openai.DefaultConfig(x.key)
+	config.BaseURL, config.HTTPClient = x.url.String(), send
+	return openai.NewClientWithConfig(config)
+}
+
+// send turns a failed status into a *serverError, before go-openai can drop its headers and fields.
+func (x *exchange) send(request *http.Request) (*http.Response, error) {
+	request.Header.Set("User-Agent", "muse")
+	response, err := x.http.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		defer response.Body.Close()
+		body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // the status is enough to go on
+		return nil, statusError(response, body)
+	}
+	response.Body = watchedBody{http.MaxBytesReader(nil, response.Body, maxReplyBytes), x}
+	return response, nil
+}
+
+// watchedBody restarts the idle timer whenever the server says anything.
+type watchedBody struct {
+	io.ReadCloser
+	x *exchange
+}
+
+func (b watchedBody) Read(p []byte) (int, error) {
+	b.x.idle.Reset(b.x.patience)
+	return b.ReadCloser.Read(p)
+}

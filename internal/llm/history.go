@@ -1,0 +1,90 @@
+package llm
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Everything here depends on one message alone, which is what keeps each request a prefix of the next.
+
+// sendable returns m in a form that servers accept as history.
+func (m Message) sendable() Message {
+	m.Text = string([]rune(m.Text)) // mends invalid UTF-8 as the session log does, so that a resumed request matches
+	if strings.TrimSpace(m.Text) == "" {
+		m.Text = ""
+		if len(m.Calls) == 0 {
+			m.Text = "(empty)"
+		}
+	}
+	calls := make([]Call, len(m.Calls))
+	for i, call := range m.Calls {
+		calls[i] = Call{ID: call.ID, Name: sendableName(call.Name), Arguments: sendableArguments(call.Arguments)}
+	}
+	m.Calls = calls
+	return m
+}
+
+// sendableName keeps a name that the model made up within the characters that providers allow.
+func sendableName(name string) string {
+	if name == "" {
+		return "unnamed"
+	}
+	return strings.Map(func(r rune) rune {
+		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+			return r
+		}
+		return '_'
+	}, name)
+}
+
+// sendableArguments returns a JSON object: servers parse old calls, and one bad call would fail every later request.
+func sendableArguments(arguments string) string {
+	trimmed := strings.TrimSpace(arguments)
+	if trimmed == "" {
+		return "{}"
+	}
+	if trimmed[0] == '{' && json.Valid([]byte(arguments)) {
+		return arguments
+	}
+	quoted, _ := json.Marshal(arguments) // a string always encodes
+	return `{"malformed_arguments":` + string(quoted) + `}`
+}
+
+// origin says who wrote a reply. What one model wants back means nothing to another, which may refuse it.
+type origin struct {
+	Provider string `json:"provider"`
+	Model    string `json:"model"`
+	Wire     string `json:"wire"`
+}
+
+const replayVersion = 1
+
+// replay is the format of Message.Replay.
+type replay struct {
+	Version int `json:"version"`
+	origin
+
+	Items []json.RawMessage `json:"items,omitempty"` // the Responses wire's output
+
+	ReasoningContent string                  `json:"reasoning_content,omitempty"`
+	ReasoningDetails []reasoningDetail       `json:"reasoning_details,omitempty"`
+	CallExtras       map[int]json.RawMessage `json:"call_extras,omitempty"` // by the call's place in the reply
+}
+
+// seal returns r as a Message.Replay, or nil if there is nothing to send back.
+func (o origin) seal(r replay) (json.RawMessage, error) {
+	if len(r.Items)+len(r.ReasoningContent)+len(r.ReasoningDetails)+len(r.CallExtras) == 0 {
+		return nil, nil
+	}
+	r.Version, r.origin = replayVersion, o
+	return json.Marshal(r)
+}
+
+// open returns m's replay if it comes from o, and otherwise an empty one.
+func (o origin) open(m Message) replay {
+	var r replay
+	if json.Unmarshal(m.Replay, &r) != nil || r.Version != replayVersion || r.origin != o {
+		return replay{}
+	}
+	return r
+}

@@ -1,0 +1,108 @@
+package llm
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/sashabaranov/go-openai"
+)
+
+const (
+	itemMessage   = "message"
+	itemCall      = "function_call"
+	itemReasoning = "reasoning"
+)
+
+// outputItem is what the client reads of an item. It goes back as raw, which keeps fields such as phase.
+type outputItem struct {
+	Type, ID, Name   string
+	CallID           string `json:"call_id"`
+	Arguments        literal
+	Content          content
+	EncryptedContent string `json:"encrypted_content"`
+
+	raw json.RawMessage
+}
+
+func (it outputItem) call() Call {
+	return Call{ID: it.CallID, Name: it.Name, Arguments: string(it.Arguments)}
+}
+
+func parseItems(raws []json.RawMessage) []outputItem {
+	var items []outputItem
+	for _, raw := range raws {
+		if it := (outputItem{raw: raw}); decode(raw, &it) == nil {
+			items = append(items, it)
+		}
+	}
+	return items
+}
+
+func messageOf(items []outputItem) Message {
+	var m Message
+	var paragraphs []string
+	for _, it := range items {
+		switch {
+		case it.Type == itemCall:
+			m.Calls = append(m.Calls, it.call())
+		case it.Type == itemMessage && it.Content != "":
+			paragraphs = append(paragraphs, string(it.Content))
+		}
+	}
+	m.Text = strings.Join(paragraphs, "\n\n")
+	return m
+}
+
+// inputItems returns m as the server first wrote it, or spelled out afresh if the replay is missing or no longer says the same.
+func inputItems(m Message, r replay) []any {
+	items := parseItems(r.Items)
+	original := messageOf(items)
+	if original.size() > 0 && original.Text == m.Text && len(original.Calls) == len(m.Calls) {
+		return replayedItems(items, m.sendable().Calls)
+	}
+	return freshItems(m.sendable())
+}
+
+func replayedItems(items []outputItem, calls []Call) []any {
+	var input, reasoning []any // reasoning is refused without the item that it led to
+	emit := func(item any) { input, reasoning = append(append(input, reasoning...), item), nil }
+	for _, it := range items {
+		switch {
+		case it.Type == itemReasoning && (it.EncryptedContent != "" || it.Content != ""): // a bare ID refers to nothing stored
+			reasoning = append(reasoning, it.raw)
+		case it.Type == itemMessage && it.Content != "":
+			emit(it.raw)
+		case it.Type == itemCall:
+			emit(it.replayAs(calls[0]))
+			calls = calls[1:]
+		}
+	}
+	return input
+}
+
+// replayAs returns the item's own bytes, unless its call had to be mended.
+func (it outputItem) replayAs(call Call) any {
+	var typed openai.ResponseOutputItem
+	if json.Unmarshal(it.raw, &typed) == nil && it.call() == call {
+		return it.raw
+	}
+	return callItem(it.ID, call)
+}
+
+func callItem(itemID string, call Call) any {
+	return openai.ResponseOutputItem{Type: itemCall, ID: itemID, CallID: call.ID, Name: call.Name, Arguments: call.Arguments}
+}
+
+func freshItems(m Message) []any {
+	if m.Role == Tool {
+		return []any{openai.ResponseFunctionCallOutput{Type: "function_call_output", CallID: m.CallID, Output: m.Text}}
+	}
+	var input []any
+	if m.Text != "" {
+		input = append(input, openai.ResponseInputMessage{Type: itemMessage, Role: string(m.Role), Content: m.Text})
+	}
+	for _, call := range m.Calls {
+		input = append(input, callItem("", call))
+	}
+	return input
+}

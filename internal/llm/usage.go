@@ -1,0 +1,63 @@
+package llm
+
+// wireUsage is a server's count, under the names of either wire.
+type wireUsage struct {
+	Prompt        int          `json:"prompt_tokens"`
+	PromptDetails usageDetails `json:"prompt_tokens_details"`
+	Completion    int          `json:"completion_tokens"`
+	Input         int          `json:"input_tokens"`
+	InputDetails  usageDetails `json:"input_tokens_details"`
+	Output        int          `json:"output_tokens"`
+	Total         int          `json:"total_tokens"`
+	Cost          float64      `json:"cost"`
+}
+
+type usageDetails struct {
+	Cached int `json:"cached_tokens"`
+}
+
+func (w wireUsage) usage() Usage {
+	input := max(w.Prompt, w.Input, 0)
+	u := Usage{
+		InputTokens:  input,
+		CachedTokens: min(max(w.PromptDetails.Cached, w.InputDetails.Cached, 0), input),
+		OutputTokens: max(w.Completion, w.Output, 0),
+		CostUSD:      max(w.Cost, 0),
+	}
+	if input > 0 { // some servers count reasoning in the total alone
+		u.OutputTokens = max(u.OutputTokens, w.Total-input)
+	}
+	return u
+}
+
+// orEstimate fills in each count that the server left out, so that budgets hold on any server.
+func (u Usage) orEstimate(request Request, reply Message) Usage {
+	if u.InputTokens == 0 {
+		u.InputTokens, u.Estimated = tokens(request.size()), true
+	}
+	if u.OutputTokens == 0 && reply.size() > 0 {
+		u.OutputTokens, u.Estimated = tokens(reply.size()), true
+	}
+	return u
+}
+
+func tokens(bytes int) int { return bytes/4 + 1 }
+
+func (r Request) size() int {
+	n := len(r.System)
+	for _, spec := range r.Tools {
+		n += len(spec.Name) + len(spec.Description) + len(spec.Parameters)
+	}
+	for _, m := range r.Messages {
+		n += m.size()
+	}
+	return n
+}
+
+func (m Message) size() int {
+	n := len(m.Text)
+	for _, call := range m.Calls {
+		n += len(call.Name) + len(call.Arguments)
+	}
+	return n
+}
