@@ -3,12 +3,12 @@
 package rank
 
 import (
-	"cmp"
-	"math"
-	"slices"
+	"sync"
+	"sync/atomic"
 )
 
 // Doc is the text of a document. A word counts most in the name and least in the body.
+// Confidence rests on the name and description, so a short note belongs in Description.
 type Doc struct{ Name, Description, Body string }
 
 // Source stands for a document that is loaded only if the cache lacks it.
@@ -20,53 +20,47 @@ type Source struct {
 
 // Hit is a document that shares a word with the query.
 type Hit struct {
-	Index     int // into the sources
-	Score     float64
-	Confident bool // fit to advise without asking a model
+	Index     int     // into the sources
+	Score     float64 // above zero; comparable within one search
+	Confident bool    // fit to advise without asking a model
 }
 
-// Index searches a fixed list of sources. It is safe for concurrent use.
-type Index struct{ docs []map[string]float64 }
+// Index searches a fixed list of sources. It is safe for concurrent use, and needs no closing.
+type Index struct {
+	table   atomic.Pointer[table]
+	rebuilt func() *table
+}
 
-// Open indexes the sources.
+// Open indexes the sources, which the caller must then leave unchanged. It loads, in parallel, those that
+// cacheFile lacks, and saves the result there; "" means no cache. A source that fails to load is not found,
+// and the next Open tries it again. Trouble with the cache costs only time.
 func Open(cacheFile string, sources []Source) *Index {
-	x := &Index{make([]map[string]float64, len(sources))}
-	for i, s := range sources {
-		d, err := s.Load()
-		if err != nil {
-			continue
-		}
-		x.docs[i] = map[string]float64{}
-		for f, text := range []string{d.Body, d.Description, d.Name} {
-			for w := range words(text) {
-				for _, t := range terms(w) {
-					x.docs[i][t] += float64(1 + 4*f)
-				}
-			}
-		}
+	x := &Index{rebuilt: sync.OnceValue(func() *table { return rebuild(cacheFile, sources) })}
+	cached := readCache(cacheFile)
+	t, err := update(cached, sources)
+	if err != nil {
+		t = x.rebuilt()
+	} else if t != cached {
+		writeCache(cacheFile, t)
 	}
+	x.table.Store(t)
 	return x
 }
 
-// Search returns up to limit hits, best first, among the sources that keep accepts.
+// Search returns up to limit hits, best first and then in the order of the sources. If keep is not nil, it
+// chooses the sources that may be hits. Only the first three hits can be confident, whatever the limit.
 func (x *Index) Search(query string, limit int, keep func(i int) bool) []Hit {
-	var ts []string
-	for w := range words(query) {
-		ts = append(ts, terms(w)...)
-	}
-	var hits []Hit
-	for i, d := range x.docs {
-		score := 0.0
-		for _, t := range ts {
-			score += math.Log1p(d[t])
-		}
-		if score > 0 && (keep == nil || keep(i)) {
-			hits = append(hits, Hit{Index: i, Score: score})
-		}
-	}
-	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(b.Score, a.Score) })
-	if len(hits) > 0 {
-		hits[0].Confident = hits[0].Score > 4
+	hits, err := x.table.Load().search(query, keep)
+	if err != nil {
+		x.table.Store(x.rebuilt())
+		hits, _ = x.rebuilt().search(query, keep) // it is in memory, so undamaged
 	}
 	return hits[:max(0, min(limit, len(hits)))]
+}
+
+// rebuild replaces a cache that turned out to be damaged.
+func rebuild(cacheFile string, sources []Source) *table {
+	t, _ := update(&table{}, sources) // an empty table has nothing to damage
+	writeCache(cacheFile, t)
+	return t
 }

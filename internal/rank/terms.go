@@ -25,9 +25,15 @@ func words(s string) iter.Seq[string] {
 	})
 }
 
-// terms returns what one word is indexed and searched under.
-func terms(word string) []string {
-	var out []string
+// term is what text is indexed and searched under: a stem, or one or two characters of an unspaced script.
+type term struct {
+	text   string
+	filler bool // a word such as "the", which says nothing of a subject
+}
+
+// terms returns the terms of one word.
+func terms(word string) []term {
+	var out []term
 	for rest := fold(word); len(rest) > 0; {
 		kind := unspaced(rest[0])
 		n := slices.IndexFunc(rest, func(r rune) bool { return unspaced(r) != kind })
@@ -55,36 +61,36 @@ func fold(word string) []rune {
 	return []rune(norm.NFC.String(bare))
 }
 
-// unspaced reports whether r belongs to a script whose words are not set apart by spaces or, in Korean, from their particles.
+// unspaced reports whether r is of a script that puts no space between words or, in Korean, before a particle.
 func unspaced(r rune) bool {
 	return r >= 0xe00 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai))
 }
 
 // appendPairs adds each pair of neighbours, and each character that can be a word alone.
-func appendPairs(out []string, run []rune) []string {
+func appendPairs(out []term, run []rune) []term {
 	for i, r := range run {
 		if len(run) == 1 || unicode.In(r, unicode.Han, unicode.Hangul) {
-			out = append(out, string(r))
+			out = append(out, newTerm(run[i:i+1]))
 		}
 		if i > 0 {
-			out = append(out, string(run[i-1:i+1]))
+			out = append(out, newTerm(run[i-1:i+1]))
 		}
 	}
 	return out
 }
 
 // appendStems adds a word and its camelCase parts, so that GitHub meets both "github" and "git hub".
-func appendStems(out []string, word []rune) []string {
-	out = append(out, stem(string(word)))
+func appendStems(out []term, word []rune) []term {
+	out = append(out, newTerm(word))
 	start := 0
 	for i := 1; i < len(word); i++ {
 		if startsPart(word, i) {
-			out = append(out, stem(string(word[start:i])))
+			out = append(out, newTerm(word[start:i]))
 			start = i
 		}
 	}
 	if start > 0 {
-		out = append(out, stem(string(word[start:])))
+		out = append(out, newTerm(word[start:]))
 	}
 	return out
 }
@@ -100,8 +106,14 @@ func startsPart(word []rune, i int) bool {
 // plainLetters spells the letters whose accent Unicode does not take apart.
 var plainLetters = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ı", "i", "ς", "σ")
 
+// newTerm tells filler before it stems, or "provider" would go the way of "provide".
+func newTerm(word []rune) term {
+	plain := plainLetters.Replace(strings.ToLower(string(word)))
+	return term{text: stem(plain), filler: fillerWords()[plain]}
+}
+
 func stem(word string) string {
-	env := snowballstem.NewEnv(plainLetters.Replace(strings.ToLower(word)))
+	env := snowballstem.NewEnv(word)
 	english.Stem(env)
 	return env.Current()
 }

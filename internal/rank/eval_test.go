@@ -1,0 +1,102 @@
+package rank
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// outcome counts how prompts fared.
+type outcome struct {
+	fitting, first, top3, right int // prompts that some skill fits
+	unfitting, wrong            int // prompts that none fits
+}
+
+func (o *outcome) run(docs []Doc, prompts []labelled) *outcome {
+	x := Open("", sourcesOf(docs))
+	for _, p := range prompts {
+		hits := x.Search(p.Query, 3, nil)
+		count := func(n *int, hits []Hit, ok func(Hit) bool) {
+			if slices.ContainsFunc(hits, ok) {
+				*n++
+			}
+		}
+		if len(p.Relevant) == 0 {
+			o.unfitting++
+			count(&o.wrong, hits, func(h Hit) bool { return h.Confident })
+			continue
+		}
+		fits := func(h Hit) bool { return slices.Contains(p.Relevant, docs[h.Index].Name) }
+		o.fitting++
+		count(&o.first, hits[:min(1, len(hits))], fits)
+		count(&o.top3, hits, fits)
+		count(&o.right, hits, func(h Hit) bool { return h.Confident && fits(h) })
+	}
+	return o
+}
+
+// figures are in percent: Hit@1, Hit@3, recalls and is right, recalls when nothing fits.
+type figures [4]float64
+
+func (o *outcome) figures() figures {
+	percent := func(n, of int) float64 { return 100 * float64(n) / float64(max(of, 1)) }
+	return figures{percent(o.first, o.fitting), percent(o.top3, o.fitting), percent(o.right, o.fitting), percent(o.wrong, o.unfitting)}
+}
+
+// check prints a row of the table, and holds its first three figures above their bounds and the last below.
+func (o *outcome) check(t *testing.T, name string, bounds figures) {
+	t.Helper()
+	got := o.figures()
+	t.Logf("%-36s %5.1f  (%d and %d prompts)", name, got, o.fitting, o.unfitting)
+	if got[0] < bounds[0] || got[1] < bounds[1] || got[2] < bounds[2] || got[3] > bounds[3] {
+		t.Errorf("%s: got %.1f, bounds are %.1f", name, got, bounds)
+	}
+}
+
+// subLibraries deals the skills into libraries of one size. Each gets the prompts for its skills, and those for none.
+func subLibraries(docs []Doc, prompts []labelled, size int) *outcome {
+	docs = slices.Clone(docs)
+	rand.New(rand.NewPCG(1, 2)).Shuffle(len(docs), func(i, j int) { docs[i], docs[j] = docs[j], docs[i] })
+	o := new(outcome)
+	for library := range slices.Chunk(docs, size) {
+		o.run(library, slices.DeleteFunc(slices.Clone(prompts), func(p labelled) bool {
+			return len(p.Relevant) > 0 && !slices.ContainsFunc(library, func(d Doc) bool { return slices.Contains(p.Relevant, d.Name) })
+		}))
+	}
+	return o
+}
+
+func TestQualityOnPublicData(t *testing.T) {
+	t.Logf("%-36s [Hit@1 Hit@3 right wrong]", "")
+	for _, set := range []struct {
+		name                string
+		whole, half, ofFive figures
+	}{
+		{"golang-skills", figures{0, 0, 0, 100}, figures{0, 0, 0, 100}, figures{0, 0, 0, 100}},
+		{"toole", figures{0, 0, 0, 100}, figures{0, 0, 0, 100}, figures{0, 0, 0, 100}},
+	} {
+		docs, prompts := sharedLines[Doc](t, set.name+"/skills.jsonl"), sharedLines[labelled](t, set.name+"/queries.jsonl")
+		new(outcome).run(docs, prompts).check(t, set.name, set.whole)
+		var halves [2][]labelled
+		for i, p := range prompts {
+			halves[i%2] = append(halves[i%2], p)
+		}
+		for i, half := range halves {
+			new(outcome).run(docs, half).check(t, fmt.Sprintf("%s, half %d", set.name, i+1), set.half)
+		}
+		subLibraries(docs, prompts, 5).check(t, set.name+", five at a time", set.ofFive)
+	}
+}
+
+func TestQualityOnRealLibraries(t *testing.T) {
+	docs, talk := realSkills(t), sharedLines[labelled](t, "small-talk.jsonl")
+	new(outcome).run(docs, talk).check(t, "small talk", figures{0, 0, 0, 0})
+	subLibraries(docs, talk, 5).check(t, "small talk, five at a time", figures{0, 0, 0, 1})
+	var names []labelled
+	for _, d := range docs {
+		names = append(names, labelled{strings.ReplaceAll(d.Name, "-", " "), []string{d.Name}})
+	}
+	new(outcome).run(docs, names).check(t, "each skill by its name", figures{0, 0, 0, 0})
+}

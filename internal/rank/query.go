@@ -1,0 +1,80 @@
+package rank
+
+import (
+	_ "embed"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/muse/muse/internal/text"
+)
+
+// maxQuery bounds a query in bytes. A longer one keeps both ends, since a request stands before or after a paste.
+const maxQuery = 8 << 10
+
+// A small library cannot show which words are common, so two lists say it.
+var (
+	//go:embed words/filler.txt
+	fillerList string
+	//go:embed words/everyday.txt
+	everydayList string
+
+	fillerWords   = sync.OnceValue(func() map[string]bool { return setOf(fillerList, strings.ToLower) })
+	everydayStems = sync.OnceValue(func() map[string]bool { return setOf(everydayList, stem) })
+)
+
+func setOf(list string, key func(string) string) map[string]bool {
+	set := make(map[string]bool, strings.Count(list, " "))
+	for word := range strings.FieldsSeq(list) {
+		set[key(word)] = true
+	}
+	return set
+}
+
+// queryTerm is a distinct term of a query.
+type queryTerm struct {
+	text     string
+	count    int
+	everyday bool
+}
+
+// parseQuery returns the query's terms in order. Filler counts only where there is nothing else, so
+// that a document named "why" can be found; vague then says so.
+func parseQuery(query string) (parsed []queryTerm, vague bool) {
+	if len(query) > maxQuery {
+		query = text.Head(query, maxQuery/2) + " " + text.Tail(query, maxQuery/2)
+	}
+	var all []term
+	for word := range words(query) {
+		all = append(all, terms(word)...)
+	}
+	vague = !slices.ContainsFunc(all, func(t term) bool { return !t.filler })
+	place := map[string]int{}
+	for _, t := range all {
+		if t.filler && !vague {
+			continue
+		}
+		if _, seen := place[t.text]; !seen {
+			place[t.text] = len(parsed)
+			parsed = append(parsed, queryTerm{text: t.text, everyday: everyday(t.text)})
+		}
+		parsed[place[t.text]].count++
+	}
+	return parsed, vague
+}
+
+// everyday reports whether a stem turns up in requests on any subject: a listed word, a lone character or a small number.
+func everyday(stem string) bool {
+	return everydayStems()[stem] || utf8.RuneCountInString(stem) == 1 || len(stem) == 2 && strings.Trim(stem, "0123456789") == ""
+}
+
+// weight is how much the term matters, whatever the library. Repeating it adds little.
+func (q queryTerm) weight() float64 {
+	w := math.Sqrt(1 + math.Log(float64(q.count)))
+	if q.everyday {
+		w *= everydayWeight
+	}
+	return w
+}

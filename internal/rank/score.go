@@ -1,0 +1,108 @@
+package rank
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// The constants of ranking and of silence. docs/recall.md explains them.
+const (
+	nameWeight        = 8    // of an occurrence in the name, against one in the body
+	descriptionWeight = 4    // the same for the description
+	lengthDamping     = 0.5  // how far a field's length discounts its words: BM25's b
+	everydayWeight    = 0.7  // of an everyday word, against any other
+	bodyEvidence      = 0.25 // the share of a body's score that counts as evidence
+	loneDiscount      = 0.33 // the share of the strongest term that is put down to chance
+	unsaid            = 2    // every query is taken to hold this many more terms, which match nothing
+	enoughEvidence    = 0.78
+	nearBest          = 0.7 // a confident hit has at least this share of the best score
+	maxConfident      = 3
+)
+
+// tally is what one document has gathered from the terms of a query.
+type tally struct {
+	score     float64
+	evidence  float64 // as score, but resting on what the document says that it is for
+	strongest float64 // the most evidence from one term
+}
+
+// search returns every hit that keep accepts, best first. It fails only on a damaged cache.
+func (t *table) search(query string, keep func(int) bool) ([]Hit, error) {
+	parsed, vague := parseQuery(query)
+	tallies, length, err := t.tally(parsed)
+	if err != nil {
+		return nil, err
+	}
+	var hits []Hit
+	for i, tally := range tallies {
+		if tally.score > 0 && (keep == nil || keep(i)) {
+			hits = append(hits, Hit{Index: i, Score: tally.score})
+		}
+	}
+	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), a.Index-b.Index) })
+	for i, hit := range hits[:min(len(hits), maxConfident)] {
+		hits[i].Confident = !vague && hit.Score >= nearBest*hits[0].Score && tallies[hit.Index].convincing(length)
+	}
+	return hits, nil
+}
+
+// convincing reports whether the evidence accounts for enough of a query of that length.
+func (t tally) convincing(length float64) bool {
+	return t.evidence-loneDiscount*t.strongest >= enoughEvidence*length
+}
+
+// tally scores every document, and returns the length of the query as a vector of weights.
+// A term that no document has weighs most there: it says that the query is about something else.
+func (t *table) tally(query []queryTerm) (tallies []tally, length float64, err error) {
+	tallies = make([]tally, len(t.docs))
+	squares := float64(unsaid)
+	var postings []posting
+	for _, q := range query {
+		if postings, err = t.lookup(postings[:0], q.text); err != nil {
+			return nil, 0, err
+		}
+		weight := q.weight() * t.specificity(postings)
+		squares += weight * weight
+		for _, p := range postings {
+			head, body := t.frequency(p)
+			score, evidence := weight*math.Log1p(head+body), weight*math.Log1p(head)
+			if !q.everyday {
+				evidence += bodyEvidence * (score - evidence)
+			}
+			sum := &tallies[p.doc]
+			sum.score += score
+			sum.evidence += evidence
+			sum.strongest = max(sum.strongest, evidence)
+		}
+	}
+	return tallies, math.Sqrt(squares), nil
+}
+
+// specificity is 1 for a term of one document, and nears 0 for one spread evenly over many. Unlike IDF it has
+// the same range in a library of any size, and stays high for a term that one document is about and many mention.
+func (t *table) specificity(postings []posting) float64 {
+	if len(postings) < 2 {
+		return 1
+	}
+	var sum, sumLog float64
+	for _, p := range postings {
+		head, body := t.frequency(p)
+		sum += head + body
+		sumLog += (head + body) * math.Log(head+body)
+	}
+	entropy := math.Log(sum) - sumLog/sum
+	return 1 - entropy/math.Log(float64(t.loaded+1))
+}
+
+// frequency is a term's weighted count in a document's name and description, and in its body.
+func (t *table) frequency(p posting) (head, body float64) {
+	in := func(f field) float64 {
+		if p.counts[f] == 0 {
+			return 0
+		}
+		relativeLength := float64(t.docs[p.doc].lengths[f]) / t.meanLengths[f]
+		return float64(p.counts[f]) / (1 - lengthDamping + lengthDamping*relativeLength)
+	}
+	return nameWeight*in(nameField) + descriptionWeight*in(descriptionField), in(bodyField)
+}
