@@ -1,0 +1,100 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/muse/muse/internal/text"
+)
+
+const probeTimeout = 20 * time.Second
+
+// Confirm checks, once, that commands really are confined. Its error says how to fix that.
+// A disabled sandbox has nothing to confirm.
+func (s *Sandbox) Confirm(ctx context.Context) error {
+	s.confirming.Lock()
+	defer s.confirming.Unlock()
+	if s.confirmed || s.policy.Disabled {
+		return s.refusal
+	}
+	err := s.probe(ctx)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	s.confirmed = true
+	if err != nil {
+		s.refusal = fmt.Errorf("no command can run without a sandbox: %w; or pass --disable-sandbox to run commands unconfined", err)
+	}
+	return s.refusal
+}
+
+// probe runs a real command and judges it from outside: its write must not land, and its namespaces must be new.
+func (s *Sandbox) probe(ctx context.Context) error {
+	if runtime.GOOS != "linux" {
+		return fmt.Errorf("there is none for %s; run muse on Linux", runtime.GOOS)
+	}
+	if s.bwrap = s.lookPath("bwrap"); s.bwrap == "" {
+		return errors.New("bubblewrap is not installed (no bwrap on PATH outside the project); " +
+			"install it, as with `sudo apt install bubblewrap` or `sudo dnf install bubblewrap`")
+	}
+	temp, err := s.TempDir()
+	if err != nil {
+		return err
+	}
+	canary := filepath.Join(filepath.Dir(temp), "canary")
+	namespaces := []string{"mnt", "pid"}
+	if s.policy.Network != Enabled {
+		namespaces = append(namespaces, "net")
+	}
+	var output strings.Builder
+	script := fmt.Sprintf(`echo >'%s'; PATH=/usr/bin:/bin:$PATH; cd /proc/self/ns && readlink %s`,
+		strings.ReplaceAll(canary, "'", `'\''`), strings.Join(namespaces, " "))
+	_, err = s.dispatch(ctx, Command{Script: script, Output: &output, ReadOnly: true, Timeout: probeTimeout})
+	if complaint, ok := errors.AsType[setupError](err); ok {
+		return fmt.Errorf("%s failed (%s); %s", s.bwrap, text.Line(string(complaint), 300), remedy(string(complaint), appArmorRestricts()))
+	}
+	if err == nil && (exists(canary) || !allNew(namespaces, output.String())) {
+		return fmt.Errorf("%s did not confine a test command; %s", s.bwrap, reinstall)
+	}
+	return err
+}
+
+// allNew reports whether output names a namespace of each kind, and none of ours.
+func allNew(kinds []string, output string) bool {
+	for _, kind := range kinds {
+		ours, err := os.Readlink("/proc/self/ns/" + kind)
+		if err != nil || strings.Contains(output, ours) || !strings.Contains(output, kind+":[") {
+			return false
+		}
+	}
+	return true
+}
+
+const reinstall = "install your distribution's bubblewrap package and put its bwrap first on PATH"
+
+// remedy says what to do about bwrap's complaint.
+func remedy(complaint string, appArmor bool) string {
+	refused := mentions(complaint, "namespace", "uid map", "rtm_newaddr", "not permitted", "permission denied")
+	switch {
+	case mentions(complaint, "chdir"):
+		return "check that the workspace exists and that this user owns it"
+	case refused && appArmor:
+		return "AppArmor restricts user namespaces here: load its bwrap-userns-restrict profile (from the apparmor-profiles package), " +
+			"or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
+	case refused:
+		return "user namespaces are refused here: set the sysctl user.max_user_namespaces above 0 and, where it exists, " +
+			"kernel.unprivileged_userns_clone to 1; a container must be started with leave to create them and to mount /proc"
+	}
+	return reinstall
+}
+
+func appArmorRestricts() bool {
+	setting, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+	return strings.TrimSpace(string(setting)) == "1"
+}

@@ -1,0 +1,104 @@
+package sandbox
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// Modes of access(2).
+const (
+	mayRun   = 1
+	mayWrite = 2
+	mayRead  = 4
+)
+
+// cacheVariables move the caches that builds write. XDG_CACHE_HOME is not among them,
+// since what the user has fetched (browsers, package managers, virtual environments) is found through it.
+var cacheVariables = []string{
+	"GOCACHE", "GOLANGCI_LINT_CACHE", "STATICCHECK_CACHE", "npm_config_cache",
+	"PIP_CACHE_DIR", "UV_CACHE_DIR", "CCACHE_DIR", "SCCACHE_DIR", "ZIG_GLOBAL_CACHE_DIR",
+}
+
+// hostVariables point to sockets and folders that a confined command cannot use.
+var hostVariables = []string{
+	"SSH_AUTH_SOCK", "GPG_AGENT_INFO", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR",
+	"TMP", "TEMP", "GOTMPDIR", "NPM_CONFIG_CACHE",
+}
+
+const cargoTarget = "CARGO_TARGET_DIR"
+
+func getenv(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+func without(env []string, names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
+}
+
+// env is the environment of any command that starts in dir.
+func (s *Sandbox) env(dir string) []string {
+	return append(without(s.policy.Env, s.policy.SecretVariables...), "PWD="+dir)
+}
+
+// confinedEnv sends the writes of builds to cache.
+func (s *Sandbox) confinedEnv(cache string) []string {
+	workspace := s.view().workspace
+	env := append(without(s.env(workspace), hostVariables...), "TMPDIR=/tmp", "npm_config_update_notifier=false")
+	for _, name := range cacheVariables {
+		env = append(env, name+"="+filepath.Join(cache, strings.ToLower(name)))
+	}
+	if target := getenv(env, cargoTarget); target != "" && !within(workspace, realPath(from(workspace, target))) {
+		env = append(env, cargoTarget+"="+filepath.Join(cache, strings.ToLower(cargoTarget)))
+	}
+	return env
+}
+
+// workspaceCache is this workspace's folder under CacheDir.
+func (s *Sandbox) workspaceCache() string {
+	sum := sha256.Sum256([]byte(s.view().workspace))
+	return filepath.Join(realPath(s.policy.CacheDir), "sandbox", fmt.Sprintf("%x", sum[:8]))
+}
+
+// buildCache returns the folder that builds write to. Without a usable CacheDir it lasts only until Close.
+func (s *Sandbox) buildCache(private string) (string, error) {
+	if s.policy.CacheDir != "" {
+		dir := filepath.Join(s.workspaceCache(), "build")
+		if os.MkdirAll(dir, 0o700) == nil && syscall.Access(dir, mayRead|mayWrite|mayRun) == nil {
+			return dir, nil
+		}
+	}
+	dir := filepath.Join(private, "build")
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+// lookPath finds a program on the policy's PATH, or returns "". It passes over any that the project could have put there.
+func (s *Sandbox) lookPath(name string) string {
+	project := []string{s.view().workspace}
+	if s.policy.RepoRoot != "" {
+		project = append(project, realPath(s.policy.RepoRoot))
+	}
+	for _, dir := range filepath.SplitList(getenv(s.policy.Env, "PATH")) {
+		path := filepath.Join(dir, name)
+		if info, err := os.Stat(path); err != nil || info.IsDir() || !filepath.IsAbs(path) || syscall.Access(path, mayRun) != nil {
+			continue
+		}
+		end, links := trace(path)
+		if !withinAny(project, end) && !slices.ContainsFunc(links, func(l link) bool { return withinAny(project, l.path) }) {
+			return end
+		}
+	}
+	return ""
+}

@@ -1,0 +1,128 @@
+package sandbox
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A mount is a bwrap option, without the path that it ends in.
+type mount struct {
+	path   string
+	option []string
+}
+
+func readOnly(path string) mount      { return mount{path, []string{"--ro-bind-try", path}} }
+func writable(src, path string) mount { return mount{path, []string{"--bind", src}} }
+
+// surroundings are the mounts that every command gets, apart from the workspace and the build cache.
+func (s *Sandbox) surroundings(temp string) []mount {
+	v := s.view()
+	mounts := []mount{
+		{"/", []string{"--ro-bind", "/"}},
+		{"/dev", []string{"--dev"}},
+		{"/proc", []string{"--proc"}},
+		{"/run", []string{"--tmpfs"}},
+		writable(temp, "/tmp"),
+		readOnly(filepath.Dir(temp)),
+		writable(temp, temp),
+	}
+	for _, path := range v.shown {
+		if !within(v.workspace, path) || v.workspace == "/" {
+			mounts = append(mounts, readOnly(path))
+		}
+	}
+	for _, l := range v.links {
+		if name, ok := strings.CutPrefix(l.path, "/tmp/"); ok {
+			_ = os.Symlink(l.target, filepath.Join(temp, name)) // it lasts, so it may be there already
+		} else if v.isReplaced(l.path) {
+			mounts = append(mounts, mount{l.path, []string{"--symlink", l.target}})
+		}
+	}
+	return append(mounts, v.masks(filepath.Join(filepath.Dir(temp), emptyName))...)
+}
+
+// masks cover the credential stores, and the host's sockets, which a read-only mount leaves open to connections.
+func (v *view) masks(emptyFile string) (mounts []mount) {
+	for _, path := range slices.Concat(v.hidden, v.hostSockets()) {
+		info, err := os.Stat(path)
+		switch {
+		case err != nil || v.isReplaced(path) || v.isHidden(filepath.Dir(path)):
+		case info.IsDir():
+			mounts = append(mounts, mount{path, []string{"--tmpfs"}})
+		default:
+			mounts = append(mounts, mount{path, []string{"--ro-bind", emptyFile}})
+		}
+	}
+	return mounts
+}
+
+// hostSockets lists the bound Unix sockets that a command could otherwise see.
+func (v *view) hostSockets() (paths []string) {
+	table, _ := os.ReadFile("/proc/net/unix")
+	seen := map[string]bool{}
+	for line := range strings.Lines(string(table)) {
+		_, name, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
+		if !ok || seen[name] {
+			continue
+		}
+		seen[name] = true
+		path := realPath("/" + name)
+		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSocket != 0 {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// ownFolders are muse's folders inside the workspace, as when that is the home folder.
+// A command that could change them would choose what the next one has mounted.
+func (s *Sandbox) ownFolders() []string {
+	if dir := realPath(s.policy.CacheDir); s.policy.CacheDir != "" && beneath(s.view().workspace, dir) {
+		return []string{dir}
+	}
+	return nil
+}
+
+// pins make a mount point of each writable folder above a mount or a guarded link,
+// since a mount point cannot be renamed away with what it holds.
+func pins(workspace string, mounts []mount, links []link) (pinned []mount) {
+	var mounted, held []string
+	for _, m := range mounts {
+		if beneath(workspace, m.path) {
+			mounted = append(mounted, m.path)
+		}
+	}
+	for _, l := range links {
+		held = append(held, l.path)
+	}
+	done := map[string]bool{}
+	for _, path := range slices.Concat(mounted, held) {
+		for dir := filepath.Dir(path); beneath(workspace, dir); dir = filepath.Dir(dir) {
+			if !done[dir] && !withinAny(mounted, dir) {
+				done[dir] = true
+				pinned = append(pinned, mount{dir, []string{"--bind-try", dir}})
+			}
+		}
+	}
+	return pinned
+}
+
+// mountOptions puts each mount after those that hold it. At the same path, the later one wins.
+func mountOptions(mounts []mount) []string {
+	slices.SortStableFunc(mounts, func(a, b mount) int { return cmp.Compare(a.path, b.path) })
+	var options, seal []string
+	for i, m := range mounts {
+		if i+1 < len(mounts) && mounts[i+1].path == m.path {
+			continue
+		}
+		options = append(append(options, m.option...), m.path)
+		if m.option[0] == "--tmpfs" {
+			seal = append(seal, "--remount-ro", m.path) // last, as mount points are made in it
+		}
+	}
+	return append(options, seal...)
+}

@@ -1,0 +1,80 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxLinks is the kernel's own limit for one path.
+const maxLinks = 40
+
+type link struct{ path, target string }
+
+// follow resolves an absolute path as the kernel does, except that its parts need not exist.
+// It also returns the links on the way.
+func follow(path string, readlink func(string) (string, error)) (string, []link, error) {
+	var links []link
+	at, rest := "/", strings.Split(path, "/")
+	for len(rest) > 0 {
+		next := filepath.Join(at, rest[0])
+		rest = rest[1:]
+		target, err := readlink(next)
+		if err != nil {
+			at = next
+			continue
+		}
+		if links = append(links, link{next, target}); len(links) > maxLinks {
+			return next, links, fmt.Errorf("%s leads through too many symbolic links; look for a loop", path)
+		}
+		if filepath.IsAbs(target) {
+			at = "/"
+		}
+		rest = append(strings.Split(target, "/"), rest...)
+	}
+	return at, links, nil
+}
+
+// trace follows a path on the host. A loop ends at one of its links, which nothing can open.
+func trace(path string) (string, []link) {
+	if !filepath.IsAbs(path) {
+		path, _ = filepath.Abs(path)
+	}
+	end, links, _ := follow(path, os.Readlink)
+	return end, links
+}
+
+func realPath(path string) string {
+	end, _ := trace(path)
+	return end
+}
+
+// from makes path absolute without cleaning it, which would change the meaning of "link/..".
+func from(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return dir + "/" + path
+}
+
+// within reports whether path is dir or lies beneath it. Both are clean.
+func within(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+func beneath(dir, path string) bool { return path != dir && within(dir, path) }
+
+func withinAny(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(dir, path) })
+}
+
+// withinFold is within for a file system that may ignore letter case.
+func withinFold(dir, path string) bool { return within(strings.ToLower(dir), strings.ToLower(path)) }
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,157 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// Bash says on descriptor 4 that it has started, which tells a failed set-up from a failed command.
+// It then reads the script from descriptor 3, which has no size limit, and runs it only if it came whole.
+const (
+	readScript  = `echo >&4; IFS= read -rd '' -u3 muse_script || exit; exec 4>&- 5>&-; `
+	watchParent = `( (read -ru3; kill -KILL 0) >/dev/null 2>&1 & ); ` // descriptor 3 ends when muse does
+	runScript   = `exec 3<&-; eval "unset muse_script; $muse_script"`
+)
+
+// patience bounds the wait on a pipe that a stray process may hold open.
+const patience = time.Second
+
+// A setupError is what was printed in place of starting bash.
+type setupError string
+
+func (e setupError) Error() string { return "the command could not start: " + string(e) }
+
+// A process is a way to start bash.
+type process struct {
+	argv, env []string
+	dir       string
+}
+
+// A child is a started process, with our ends of its pipes.
+type child struct {
+	cmd                         *exec.Cmd
+	output, script, ready, info *os.File
+}
+
+func (p process) run(ctx context.Context, c Command) (Result, error) {
+	// The signal behind --die-with-parent comes when the starting thread ends.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	ch, err := p.start()
+	if err != nil {
+		return Result{}, setupError(err.Error())
+	}
+	defer closeAll(ch.output, ch.script, ch.ready, ch.info)
+
+	limited := ctx
+	if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, c.Timeout)
+		defer cancel()
+	}
+	spare := context.AfterFunc(limited, ch.kill)
+	code, err := ch.converse(c, spare)
+	switch {
+	case ctx.Err() != nil:
+		return Result{ExitCode: code}, ctx.Err()
+	case limited.Err() != nil && (code == killed || err != nil):
+		return Result{ExitCode: killed, TimedOut: true}, nil
+	}
+	return Result{ExitCode: code}, err
+}
+
+const killed = 128 + int(syscall.SIGKILL)
+
+func (p process) start() (*child, error) {
+	outputR, outputW, err1 := os.Pipe()
+	scriptR, scriptW, err2 := os.Pipe()
+	readyR, readyW, err3 := os.Pipe()
+	infoR, infoW, err4 := os.Pipe()
+	defer closeAll(outputW, scriptR, readyW, infoW)
+
+	cmd := exec.Command(p.argv[0], p.argv[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.dir, p.env, outputW, outputW
+	cmd.ExtraFiles = []*os.File{scriptR, readyW, infoW}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no terminal to read or type into
+	err := cmp.Or(err1, err2, err3, err4)
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		closeAll(outputR, scriptW, readyR, infoR)
+		return nil, err
+	}
+	return &child{cmd, outputR, scriptW, readyR, infoR}, nil
+}
+
+// converse hands over the script, relays the output and returns the exit code. It calls exited once the child is gone.
+func (ch *child) converse(c Command, exited func() bool) (int, error) {
+	var (
+		relays    sync.WaitGroup
+		complaint sample
+		relayErr  error
+	)
+	_, notReady := ch.ready.Read(make([]byte, 1))
+	if notReady != nil {
+		c.Output = &complaint
+	}
+	relays.Go(func() { _, _ = io.WriteString(ch.script, c.Script+"\x00") }) // fails only if bash is gone
+	relays.Go(func() {
+		if _, err := io.Copy(c.Output, ch.output); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			relayErr = fmt.Errorf("cannot keep the command's output: %w", err)
+			ch.kill()
+		}
+	})
+	waitErr := ch.cmd.Wait()
+	exited()
+	ch.killGroup()
+	ch.script.Close()
+	_ = ch.output.SetReadDeadline(time.Now().Add(patience))
+	relays.Wait()
+	switch {
+	case ch.cmd.ProcessState == nil:
+		return 0, waitErr
+	case notReady != nil:
+		return 0, setupError(cmp.Or(strings.TrimSpace(complaint.String()), ch.cmd.Path+" ended without running bash"))
+	}
+	return exitCode(ch.cmd.ProcessState), relayErr
+}
+
+// kill ends the sandbox's process 1, and with it all the others. Without one, the process group has to do.
+func (ch *child) kill() {
+	var info struct {
+		PID int `json:"child-pid"`
+	}
+	_ = ch.info.SetReadDeadline(time.Now().Add(patience))
+	if json.NewDecoder(ch.info).Decode(&info) != nil || info.PID <= 1 || syscall.Kill(info.PID, syscall.SIGKILL) != nil {
+		ch.killGroup()
+	}
+}
+
+func (ch *child) killGroup() {
+	_ = syscall.Kill(-ch.cmd.Process.Pid, syscall.SIGKILL) // it may be empty by now
+}
+
+func exitCode(state *os.ProcessState) int {
+	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return state.ExitCode()
+}
+
+func closeAll(files ...*os.File) {
+	for _, f := range files {
+		f.Close()
+	}
+}

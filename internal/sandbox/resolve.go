@@ -1,0 +1,88 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const liftHint = "only the user can lift this, with --disable-sandbox"
+
+// ResolveRead returns the host file that path means to a command, if a command may read it.
+// A relative path starts at the workspace. The file need not exist.
+func (s *Sandbox) ResolveRead(path string) (string, error) {
+	if path == "" || strings.ContainsRune(path, 0) {
+		return "", errors.New("the path is empty or holds a NUL byte; give one relative to the workspace")
+	}
+	v := s.view()
+	end, _, err := follow(from(v.workspace, path), s.readlink)
+	switch {
+	case err != nil:
+		return "", err
+	case s.policy.Disabled:
+		return end, nil
+	case s.inTemp(end):
+		return s.onHost(end)
+	case v.isHidden(end):
+		return "", fmt.Errorf("the sandbox hides %s, a credential store; %s", path, liftHint)
+	case v.isReplaced(end) && !s.inPrivate("", end):
+		return "", fmt.Errorf("the sandbox hides the machine's /dev, /proc and /run, where %s lies; %s", path, liftHint)
+	}
+	return end, nil
+}
+
+// ResolveWrite is ResolveRead for a file that a command may also write.
+func (s *Sandbox) ResolveWrite(path string) (string, error) {
+	host, err := s.ResolveRead(path)
+	if err != nil || s.policy.Disabled || s.inPrivate(tempName, host) {
+		return host, err
+	}
+	workspace := s.view().workspace
+	if !within(workspace, host) {
+		return "", fmt.Errorf("%s leads outside the workspace, and the sandbox allows writes only in %s and new files in /tmp; %s",
+			path, workspace, liftHint)
+	}
+	readOnly := append(protectedPaths(workspace), s.ownFolders()...)
+	if slices.ContainsFunc(readOnly, func(dir string) bool { return withinFold(dir, host) }) {
+		return "", fmt.Errorf("%s is protected: the sandbox keeps %s and muse's caches read-only; %s",
+			path, strings.Join(protectedNames, ", "), liftHint)
+	}
+	return host, nil
+}
+
+// inTemp reports whether path, as a command sees it, is in the private /tmp.
+func (s *Sandbox) inTemp(path string) bool {
+	return !s.policy.Disabled && within("/tmp", path) && s.view().isReplaced(path) && !s.inPrivate("", path)
+}
+
+// onHost returns where a path in the private /tmp really is.
+func (s *Sandbox) onHost(path string) (string, error) {
+	temp, err := s.TempDir()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(temp, strings.TrimPrefix(path, "/tmp")), nil
+}
+
+// readlink reads a link as a command would.
+func (s *Sandbox) readlink(path string) (string, error) {
+	if !s.inTemp(path) {
+		return os.Readlink(path)
+	}
+	for _, l := range s.view().links {
+		if l.path == path {
+			return l.target, nil
+		}
+	}
+	if path == "/tmp" {
+		return "", os.ErrInvalid
+	}
+	host, err := s.onHost(path)
+	if err != nil {
+		return "", err
+	}
+	return os.Readlink(host)
+}

@@ -1,0 +1,32 @@
+// Package sandboxtest helps tests that need a working sandbox.
+package sandboxtest
+
+import (
+	"context"
+	"os"
+	"sync"
+	"testing"
+
+	"github.com/muse/muse/internal/sandbox"
+)
+
+var confirm = sync.OnceValue(func() error {
+	workspace, err := os.MkdirTemp("", "sandboxtest-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(workspace)
+	box := sandbox.New(sandbox.Policy{Workspace: workspace, Env: os.Environ()})
+	defer box.Close()
+	return box.Confirm(context.Background())
+})
+
+// Require skips the test where commands cannot be confined. With MUSE_TEST_NO_SKIP set, it fails it instead.
+func Require(t testing.TB) {
+	t.Helper()
+	if err := confirm(); err != nil && os.Getenv("MUSE_TEST_NO_SKIP") != "" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skip(err)
+	}
+}

@@ -1,0 +1,132 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// credentialStores are hidden, relative to the home folder.
+var credentialStores = []string{
+	".ssh", ".gnupg", ".password-store", ".local/share/keyrings", "Library/Keychains",
+	".aws", ".azure", ".config/gcloud", ".oci", ".config/doctl", ".kube", ".docker/config.json",
+	".vault-token", ".terraform.d/credentials.tfrc.json", ".pgpass",
+	".netrc", ".git-credentials", ".config/git/credentials", ".config/gh", ".config/glab-cli",
+	".npmrc", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials",
+	".cache/huggingface/token", ".codex/auth.json", ".claude/.credentials.json", ".config/muse/auth.json",
+}
+
+// toolchainVariables list folders that a build has to find.
+var toolchainVariables = []string{
+	"PATH", "GOROOT", "GOPATH", "GOMODCACHE", "CARGO_HOME", "RUSTUP_HOME",
+	"VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYTHONPATH", "NVM_DIR", "NODE_PATH", "JAVA_HOME",
+}
+
+// replaced are the folders where a command gets its own content in place of the host's.
+var replaced = []string{"/tmp", "/run", "/dev", "/proc"}
+
+// A view is how the host's files appear from inside. Its paths have their links resolved.
+type view struct {
+	workspace string
+	hidden    []string
+	shown     []string // host paths that appear, read-only, inside a replaced folder
+	links     []link   // host links there that lead to what is needed
+}
+
+func newView(p Policy) *view {
+	v := &view{workspace: realPath(p.Workspace)}
+	for _, path := range p.Hidden {
+		v.hidden = append(v.hidden, realPath(path))
+	}
+	if p.Home != "" {
+		for _, store := range credentialStores {
+			v.hidden = append(v.hidden, realPath(filepath.Join(p.Home, store)))
+		}
+	}
+	for _, path := range needed(p) {
+		if filepath.IsAbs(path) {
+			v.show(path)
+		}
+	}
+	return v
+}
+
+// needed lists the paths that must stay visible wherever they lie.
+func needed(p Policy) []string {
+	paths := append([]string{p.Workspace, p.RepoRoot, p.Home, p.CacheDir, os.TempDir()}, p.Readable...)
+	paths = append(paths, gitFolders(p.Workspace)...)
+	if p.RepoRoot != "" {
+		paths = append(paths, gitFolders(p.RepoRoot)...)
+	}
+	for _, name := range toolchainVariables {
+		paths = append(paths, filepath.SplitList(getenv(p.Env, name))...)
+	}
+	if p.Network == Enabled {
+		paths = append(paths, "/etc/resolv.conf") // often a link into /run
+	}
+	return paths
+}
+
+// gitFolders returns root's .git and, for a linked worktree or a submodule, the folders that it points to.
+func gitFolders(root string) []string {
+	dotGit := filepath.Join(root, ".git")
+	gitDir, ok := strings.CutPrefix(readPointer(dotGit), "gitdir: ")
+	if !ok {
+		return []string{dotGit}
+	}
+	gitDir = from(root, gitDir)
+	return []string{dotGit, gitDir, from(gitDir, readPointer(gitDir+"/commondir"))}
+}
+
+// readPointer returns the content of a file that holds one path, or "".
+func readPointer(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 8<<10 {
+		return ""
+	}
+	content, _ := os.ReadFile(path)
+	return strings.TrimSpace(string(content))
+}
+
+// show keeps path visible. Under /tmp that takes its whole top folder, so that a project there
+// has read-only surroundings like any other, and no command can move the place where it is mounted.
+func (v *view) show(path string) {
+	end, links := trace(path)
+	for _, l := range links {
+		switch {
+		case filepath.Dir(l.path) == "/tmp" || beneath("/run", l.path):
+			if !slices.Contains(v.links, l) {
+				v.links = append(v.links, l)
+			}
+		case beneath("/tmp", l.path):
+			v.showResolved(l.path)
+		}
+	}
+	v.showResolved(end)
+}
+
+func (v *view) showResolved(path string) {
+	if rest, ok := strings.CutPrefix(path, "/tmp/"); ok {
+		top, _, _ := strings.Cut(rest, "/")
+		path = "/tmp/" + top
+	} else if !beneath("/run", path) && !beneath("/dev/shm", path) {
+		return
+	}
+	if !withinAny(v.shown, path) {
+		v.shown = append(v.shown, path)
+	}
+}
+
+// isReplaced reports whether a command sees something other than the host's file at path.
+func (v *view) isReplaced(path string) bool {
+	return !withinAny(v.shown, path) && slices.ContainsFunc(replaced, func(dir string) bool { return v.covers(dir, path) })
+}
+
+func (v *view) isHidden(path string) bool {
+	return slices.ContainsFunc(v.hidden, func(store string) bool { return v.covers(store, path) })
+}
+
+// covers reports whether a mount at dir decides what path is. The workspace is mounted over one that holds it.
+func (v *view) covers(dir, path string) bool {
+	return withinFold(dir, path) && (!within(dir, v.workspace) || !within(v.workspace, path))
+}
