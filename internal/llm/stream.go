@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 )
 
 var errNotStream = errors.New("not an event stream")
@@ -46,17 +47,14 @@ func (s *screen) readLine() error {
 	if err != nil && err != io.EOF {
 		return err
 	}
-	field, value, _ := bytes.Cut(bytes.TrimSpace(line), []byte(":"))
+	field, value, _ := bytes.Cut(bytes.Trim(line, "\ufeff \t\r\n"), []byte(":"))
 	switch string(field) {
 	case "", "event", "id", "retry":
 	case "data":
 		if reported := reportedError(value); reported != nil {
 			return reported
 		}
-		if len(value) > 0 {
-			s.sawData = true
-			s.ready.WriteString("data:" + string(value) + "\n")
-		}
+		s.pass(strings.TrimSpace(string(value)))
 	default:
 		s.stray = append(s.stray, line...)
 	}
@@ -64,6 +62,17 @@ func (s *screen) readLine() error {
 		return s.ending()
 	}
 	return nil
+}
+
+func (s *screen) pass(data string) {
+	if data == "" {
+		return
+	}
+	if rest, ok := strings.CutPrefix(data, `{"error":`); ok {
+		data = `{ "error":` + rest // it is null or empty, but go-openai would drop the event for how it starts
+	}
+	s.sawData = true
+	s.ready.WriteString("data:" + data + "\n")
 }
 
 func (s *screen) ending() error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/muse/muse/internal/llm"
 )
@@ -68,7 +69,7 @@ func readRequest(wire string, r *http.Request) (Request, error) {
 	for _, tool := range body.Tools {
 		request.Tools = append(request.Tools, cmp.Or(tool.Name, tool.Function.Name))
 	}
-	for i, it := range append(body.Messages, body.Input...) {
+	for i, it := range slices.Concat(body.Messages, body.Input) {
 		if it.Role == "system" && i > 0 {
 			return Request{}, fmt.Errorf("item %d is a system message, which must come first", i)
 		}
@@ -132,8 +133,8 @@ func (b rawBody) extends(previous rawBody) error {
 	if !bytes.Equal(b.Tools, previous.Tools) {
 		return fmt.Errorf("changes the tools from %s to %s", previous.Tools, b.Tools)
 	}
-	items := append(b.Messages, b.Input...)
-	for i, was := range append(previous.Messages, previous.Input...) {
+	items := slices.Concat(b.Messages, b.Input)
+	for i, was := range slices.Concat(previous.Messages, previous.Input) {
 		if i == len(items) {
 			return fmt.Errorf("drops item %d: %s", i+1, was)
 		}

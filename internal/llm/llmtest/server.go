@@ -4,7 +4,6 @@ package llmtest
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -43,7 +42,7 @@ func NewServer(script func(Request) Reply) *Server {
 	s := &Server{script: script}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, `{"object":"list","data":[{"id":"scripted","object":"model"}]}`)
+		fmt.Fprint(w, `{"object":"list","data":[{"id":"scripted","object":"model"}]}`)
 	})
 	mux.Handle("POST /v1/chat/completions", s.handler("chat", streamChat))
 	mux.Handle("POST /v1/responses", s.handler("responses", streamResponse))
@@ -87,7 +86,7 @@ func (s *Server) handler(wire string, stream func(events, Reply, int)) http.Hand
 			<-r.Context().Done()
 		case reply.Status != 0 && reply.Status != http.StatusOK:
 			w.WriteHeader(reply.Status)
-			io.WriteString(w, reply.ErrorBody)
+			fmt.Fprint(w, reply.ErrorBody)
 		default:
 			w.Header().Set("Content-Type", "text/event-stream")
 			stream(events{w}, reply.filledIn(request, serial), serial)

@@ -1,0 +1,9 @@
+package llm
+
+import "net/http"
+
+// Through makes a client send everything to transport, in place of the network.
+func (o Options) Through(transport http.RoundTripper) Options {
+	o.transport = transport
+	return o
+}
