@@ -17,9 +17,7 @@ func benchSizes(b *testing.B, run func(b *testing.B, cacheFile string, sources [
 		docs := make([]Doc, n)
 		for i := range docs {
 			docs[i] = skills[i%len(skills)]
-			for j := range 10 {
-				docs[i].Body += fmt.Sprintf(" own%dx%d", i, j)
-			}
+			docs[i].Body += fmt.Sprintf(" a%[1]d b%[1]d c%[1]d d%[1]d e%[1]d f%[1]d g%[1]d h%[1]d", i)
 		}
 		b.Run(strconv.Itoa(n), func(b *testing.B) {
 			b.ReportAllocs()

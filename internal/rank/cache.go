@@ -16,7 +16,7 @@ import (
 // A cache file holds the magic line, the size and checksum of the head, the head, and then the table's data.
 // The head lists the documents and the buckets.
 const (
-	magic      = "muse rank 1\n" // raise the version whenever the layout or the making of terms changes
+	magic      = "muse rank 2\n" // raise the version whenever the layout or the making of terms changes
 	prefixSize = len(magic) + 8
 )
 

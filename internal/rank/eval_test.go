@@ -74,8 +74,8 @@ func TestQualityOnPublicData(t *testing.T) {
 		name                string
 		whole, half, ofFive figures
 	}{
-		{"golang-skills", figures{0, 0, 0, 100}, figures{0, 0, 0, 100}, figures{0, 0, 0, 100}},
-		{"toole", figures{0, 0, 0, 100}, figures{0, 0, 0, 100}, figures{0, 0, 0, 100}},
+		{"golang-skills", figures{55, 73, 61, 3}, figures{54, 70, 58, 3}, figures{84, 96, 75, 2}},
+		{"toole", figures{45, 60, 32, 7}, figures{43, 59, 31, 9}, figures{73, 77, 36, 1}},
 	} {
 		docs, prompts := sharedLines[Doc](t, set.name+"/skills.jsonl"), sharedLines[labelled](t, set.name+"/queries.jsonl")
 		new(outcome).run(docs, prompts).check(t, set.name, set.whole)
@@ -94,9 +94,12 @@ func TestQualityOnRealLibraries(t *testing.T) {
 	docs, talk := realSkills(t), sharedLines[labelled](t, "small-talk.jsonl")
 	new(outcome).run(docs, talk).check(t, "small talk", figures{0, 0, 0, 0})
 	subLibraries(docs, talk, 5).check(t, "small talk, five at a time", figures{0, 0, 0, 1})
+	puzzles := slices.DeleteFunc(sharedLines[labelled](t, "golang-skills/queries.jsonl"), func(p labelled) bool { return len(p.Relevant) > 0 })
+	new(outcome).run(docs, puzzles).check(t, "HumanEval", figures{0, 0, 0, 5})
+	subLibraries(docs, puzzles, 5).check(t, "HumanEval, five at a time", figures{0, 0, 0, 1})
 	var names []labelled
 	for _, d := range docs {
 		names = append(names, labelled{strings.ReplaceAll(d.Name, "-", " "), []string{d.Name}})
 	}
-	new(outcome).run(docs, names).check(t, "each skill by its name", figures{0, 0, 0, 0})
+	new(outcome).run(docs, names).check(t, "each skill by its name", figures{95, 99, 89, 0})
 }

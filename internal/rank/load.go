@@ -7,15 +7,17 @@ import (
 	"sync"
 )
 
-// maxWorkers bounds memory, since each worker learns the vocabulary for itself.
-const maxWorkers = 4
+const (
+	maxWorkers    = 4  // each learns the vocabulary for itself, so more would cost memory and gain little
+	maxRemembered = 24 // bytes; a longer word, such as a clause of Chinese, seldom comes again
+)
 
 // load indexes the sources at the missing places, and fills those places in docs.
 func load(sources []Source, missing []int, docs []document) []*batch {
 	var batches []*batch
 	var wg sync.WaitGroup
 	for share := range slices.Chunk(missing, len(missing)/min(runtime.GOMAXPROCS(0), maxWorkers)+1) {
-		b := &batch{terms: map[string]*termEntry{}, words: map[string][]occurrence{}}
+		b := &batch{terms: map[string]*termEntry{}, tokens: map[string]occurrence{}, words: map[string][]occurrence{}}
 		batches = append(batches, b)
 		wg.Go(func() {
 			for _, i := range share {
@@ -31,8 +33,9 @@ func load(sources []Source, missing []int, docs []document) []*batch {
 
 // batch is the part of an index that one worker builds.
 type batch struct {
-	terms map[string]*termEntry
-	words map[string][]occurrence // so that a word is split and stemmed once
+	terms  map[string]*termEntry
+	tokens map[string]occurrence   // so that a token is stemmed once
+	words  map[string][]occurrence // and a word split once
 }
 
 type termEntry struct {
@@ -45,7 +48,7 @@ type occurrence struct {
 	filler bool
 }
 
-// add indexes a document, and returns the lengths of its fields. Filler is kept only in names.
+// add indexes a document, and returns the lengths of its fields. Filler has no length, and is kept only in names.
 func (b *batch) add(place int, doc Doc) (lengths counts) {
 	var seen []*termEntry
 	for f, text := range [fieldCount]string{doc.Name, doc.Description, doc.Body} {
@@ -58,7 +61,9 @@ func (b *batch) add(place int, doc Doc) (lengths counts) {
 					seen = append(seen, o.entry)
 				}
 				o.entry.pending[f]++
-				lengths[f]++
+				if !o.filler {
+					lengths[f]++
+				}
 			}
 		}
 	}
@@ -74,12 +79,25 @@ func (b *batch) occurrences(word string) []occurrence {
 	if ok {
 		return found
 	}
-	for _, t := range terms(word) {
-		if b.terms[t.text] == nil {
-			b.terms[t.text] = &termEntry{}
-		}
-		found = append(found, occurrence{b.terms[t.text], t.filler})
+	for _, token := range tokens(word) {
+		found = append(found, b.occurrence(token))
 	}
-	b.words[strings.Clone(word)] = found // a clone lets the document's text go
+	if len(word) <= maxRemembered {
+		b.words[strings.Clone(word)] = found // a clone lets the document's text go
+	}
 	return found
+}
+
+func (b *batch) occurrence(token string) occurrence {
+	o, ok := b.tokens[token]
+	if ok {
+		return o
+	}
+	term := stem(token)
+	if o = (occurrence{b.terms[term], filler(token)}); o.entry == nil {
+		o.entry = &termEntry{}
+		b.terms[term] = o.entry
+	}
+	b.tokens[token] = o
+	return o
 }

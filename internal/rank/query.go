@@ -2,7 +2,6 @@ package rank
 
 import (
 	_ "embed"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -46,35 +45,32 @@ func parseQuery(query string) (parsed []queryTerm, vague bool) {
 	if len(query) > maxQuery {
 		query = text.Head(query, maxQuery/2) + " " + text.Tail(query, maxQuery/2)
 	}
-	var all []term
+	var all []string
 	for word := range words(query) {
-		all = append(all, terms(word)...)
+		all = append(all, tokens(word)...)
 	}
-	vague = !slices.ContainsFunc(all, func(t term) bool { return !t.filler })
+	if telling := slices.DeleteFunc(slices.Clone(all), filler); len(telling) > 0 {
+		all = telling
+	} else {
+		vague = true
+	}
 	place := map[string]int{}
-	for _, t := range all {
-		if t.filler && !vague {
-			continue
+	for _, token := range all {
+		term := stem(token)
+		if _, seen := place[term]; !seen {
+			place[term] = len(parsed)
+			parsed = append(parsed, queryTerm{text: term, everyday: everyday(term)})
 		}
-		if _, seen := place[t.text]; !seen {
-			place[t.text] = len(parsed)
-			parsed = append(parsed, queryTerm{text: t.text, everyday: everyday(t.text)})
-		}
-		parsed[place[t.text]].count++
+		parsed[place[term]].count++
 	}
 	return parsed, vague
 }
 
+// filler reports whether a token says nothing of a subject. It goes by token and not by stem,
+// or "provider" would go the way of "provide".
+func filler(token string) bool { return fillerWords()[token] }
+
 // everyday reports whether a stem turns up in requests on any subject: a listed word, a lone character or a small number.
 func everyday(stem string) bool {
 	return everydayStems()[stem] || utf8.RuneCountInString(stem) == 1 || len(stem) == 2 && strings.Trim(stem, "0123456789") == ""
-}
-
-// weight is how much the term matters, whatever the library. Repeating it adds little.
-func (q queryTerm) weight() float64 {
-	w := math.Sqrt(1 + math.Log(float64(q.count)))
-	if q.everyday {
-		w *= everydayWeight
-	}
-	return w
 }

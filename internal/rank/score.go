@@ -8,16 +8,18 @@ import (
 
 // The constants of ranking and of silence. docs/recall.md explains them.
 const (
-	nameWeight        = 8    // of an occurrence in the name, against one in the body
-	descriptionWeight = 4    // the same for the description
-	lengthDamping     = 0.5  // how far a field's length discounts its words: BM25's b
-	everydayWeight    = 0.7  // of an everyday word, against any other
-	bodyEvidence      = 0.25 // the share of a body's score that counts as evidence
-	loneDiscount      = 0.33 // the share of the strongest term that is put down to chance
-	unsaid            = 2    // every query is taken to hold this many more terms, which match nothing
-	enoughEvidence    = 0.78
-	nearBest          = 0.7 // a confident hit has at least this share of the best score
-	maxConfident      = 3
+	nameWeight        = 8   // of an occurrence in the name, against one in the body
+	descriptionWeight = 4   // the same for the description
+	lengthDamping     = 0.5 // how far a field's length discounts its words: BM25's b
+	wholeNameBonus    = 0.5 // for each term of a name that the query holds in full
+	everydayWeight    = 0.7 // of an everyday word, against any other
+
+	bodyEvidence   = 0.25 // the share of a body's score that counts as evidence
+	loneDiscount   = 0.33 // the share of the strongest term that is put down to chance
+	unsaid         = 2    // every query is taken to hold this many more terms, which match nothing
+	enoughEvidence = 0.78 // for each unit of the query's length
+	nearBest       = 0.7  // a confident hit has at least this share of the best score
+	maxConfident   = 3
 )
 
 // tally is what one document has gathered from the terms of a query.
@@ -25,6 +27,45 @@ type tally struct {
 	score     float64
 	evidence  float64 // as score, but resting on what the document says that it is for
 	strongest float64 // the most evidence from one term
+
+	nameTerms   uint32  // how many terms of the document's name the query has held
+	nameWeights float64 // and their weights in the query
+}
+
+// weights says what a term of the query is worth.
+type weights struct {
+	score, evidence float64
+	bodyShare       float64 // of the evidence
+}
+
+// weigh discounts an everyday word once for the score and twice as evidence, and takes none from it in a body.
+func weigh(q queryTerm, specificity float64) weights {
+	w := specificity * math.Sqrt(1+math.Log(float64(q.count)))
+	if q.everyday {
+		return weights{score: w * everydayWeight, evidence: w * everydayWeight * everydayWeight}
+	}
+	return weights{score: w, evidence: w, bodyShare: bodyEvidence}
+}
+
+// add counts a term with that frequency in the head and the body.
+func (t *tally) add(w weights, head, body float64) {
+	whole, ofHead := math.Log1p(head+body), math.Log1p(head)
+	evidence := w.evidence * (ofHead + w.bodyShare*(whole-ofHead))
+	t.score += w.score * whole
+	t.evidence += evidence
+	t.strongest = max(t.strongest, evidence)
+}
+
+// addName favours a document whose whole name is in the query: code-review over code-review-checklist.
+func (t *tally) addName(weight float64, count, nameLength uint32) {
+	if count == 0 {
+		return
+	}
+	t.nameTerms += count
+	t.nameWeights += weight
+	if t.nameTerms == nameLength {
+		t.score += wholeNameBonus * t.nameWeights
+	}
 }
 
 // search returns every hit that keep accepts, best first. It fails only on a damaged cache.
@@ -48,7 +89,7 @@ func (t *table) search(query string, keep func(int) bool) ([]Hit, error) {
 }
 
 // convincing reports whether the evidence accounts for enough of a query of that length.
-func (t tally) convincing(length float64) bool {
+func (t *tally) convincing(length float64) bool {
 	return t.evidence-loneDiscount*t.strongest >= enoughEvidence*length
 }
 
@@ -62,18 +103,12 @@ func (t *table) tally(query []queryTerm) (tallies []tally, length float64, err e
 		if postings, err = t.lookup(postings[:0], q.text); err != nil {
 			return nil, 0, err
 		}
-		weight := q.weight() * t.specificity(postings)
-		squares += weight * weight
+		w := weigh(q, t.specificity(postings))
+		squares += w.evidence * w.evidence
 		for _, p := range postings {
 			head, body := t.frequency(p)
-			score, evidence := weight*math.Log1p(head+body), weight*math.Log1p(head)
-			if !q.everyday {
-				evidence += bodyEvidence * (score - evidence)
-			}
-			sum := &tallies[p.doc]
-			sum.score += score
-			sum.evidence += evidence
-			sum.strongest = max(sum.strongest, evidence)
+			tallies[p.doc].add(w, head, body)
+			tallies[p.doc].addName(w.score, p.counts[nameField], t.docs[p.doc].lengths[nameField])
 		}
 	}
 	return tallies, math.Sqrt(squares), nil

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// maxWord is the length in bytes past which a word is encoded data, and only its start counts.
+// maxWord is the length in characters past which a word is encoded data, and only its start counts.
 const maxWord = 64
 
 // words yields the runs of letters, digits and marks in s.
@@ -25,15 +25,9 @@ func words(s string) iter.Seq[string] {
 	})
 }
 
-// term is what text is indexed and searched under: a stem, or one or two characters of an unspaced script.
-type term struct {
-	text   string
-	filler bool // a word such as "the", which says nothing of a subject
-}
-
-// terms returns the terms of one word.
-func terms(word string) []term {
-	var out []term
+// tokens returns the lower-case pieces of one word. The stem of a token is a term.
+func tokens(word string) []string {
+	var out []string
 	for rest := fold(word); len(rest) > 0; {
 		kind := unspaced(rest[0])
 		n := slices.IndexFunc(rest, func(r rune) bool { return unspaced(r) != kind })
@@ -43,7 +37,7 @@ func terms(word string) []term {
 		if kind {
 			out = appendPairs(out, rest[:n])
 		} else {
-			out = appendStems(out, rest[:min(n, maxWord)])
+			out = appendParts(out, rest[:min(n, maxWord)])
 		}
 		rest = rest[n:]
 	}
@@ -67,30 +61,30 @@ func unspaced(r rune) bool {
 }
 
 // appendPairs adds each pair of neighbours, and each character that can be a word alone.
-func appendPairs(out []term, run []rune) []term {
+func appendPairs(out []string, run []rune) []string {
 	for i, r := range run {
 		if len(run) == 1 || unicode.In(r, unicode.Han, unicode.Hangul) {
-			out = append(out, newTerm(run[i:i+1]))
+			out = append(out, string(run[i:i+1]))
 		}
 		if i > 0 {
-			out = append(out, newTerm(run[i-1:i+1]))
+			out = append(out, string(run[i-1:i+1]))
 		}
 	}
 	return out
 }
 
-// appendStems adds a word and its camelCase parts, so that GitHub meets both "github" and "git hub".
-func appendStems(out []term, word []rune) []term {
-	out = append(out, newTerm(word))
+// appendParts adds a word and its camelCase parts, so that GitHub meets both "github" and "git hub".
+func appendParts(out []string, word []rune) []string {
+	out = append(out, lower(word))
 	start := 0
 	for i := 1; i < len(word); i++ {
 		if startsPart(word, i) {
-			out = append(out, newTerm(word[start:i]))
+			out = append(out, lower(word[start:i]))
 			start = i
 		}
 	}
 	if start > 0 {
-		out = append(out, newTerm(word[start:]))
+		out = append(out, lower(word[start:]))
 	}
 	return out
 }
@@ -106,11 +100,7 @@ func startsPart(word []rune, i int) bool {
 // plainLetters spells the letters whose accent Unicode does not take apart.
 var plainLetters = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ı", "i", "ς", "σ")
 
-// newTerm tells filler before it stems, or "provider" would go the way of "provide".
-func newTerm(word []rune) term {
-	plain := plainLetters.Replace(strings.ToLower(string(word)))
-	return term{text: stem(plain), filler: fillerWords()[plain]}
-}
+func lower(word []rune) string { return plainLetters.Replace(strings.ToLower(string(word))) }
 
 func stem(word string) string {
 	env := snowballstem.NewEnv(word)
