@@ -1,0 +1,175 @@
+package skills
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/muse/muse/internal/frontmatter"
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/skills/internal/markup"
+	"github.com/muse/muse/skills/internal/sidecar"
+)
+
+const (
+	skillFile  = "SKILL.md"
+	policyFile = "agents/openai.yaml"
+)
+
+// header is what one skill's files say, whatever other skills there are. It is what the cache holds.
+type header struct {
+	Summary     Summary // without an ID if the skill did not load
+	PluginRoot  string
+	Diagnostics []Diagnostic
+	Stamp       string // changes whenever the files do
+}
+
+func (r *Root) readHeader(at location) header {
+	doc, fault := r.readDocument(at.file, headSize)
+	var side sidecar.File
+	if fault == nil && at.sidecar != "" {
+		side, fault = r.readSidecar(at.sidecar)
+	}
+	if fault == nil && len(doc.Fields) == 0 && strings.TrimSpace(doc.Body) == "" {
+		fault = failure("empty", at.file, 1, "is empty", "give it a description and instructions")
+	}
+	if fault != nil {
+		return header{Diagnostics: []Diagnostic{*fault}}
+	}
+	h := header{PluginRoot: side.PluginRoot, Summary: Summary{
+		Path:         at.file,
+		Dialect:      cmp.Or(Dialect(side.Dialect), r.Dialect),
+		WhenToUse:    text.Printable(doc.Get("when_to_use").Text()),
+		ArgumentHint: text.Line(doc.Get("argument-hint").Text(), 1024),
+		Paths:        doc.Get("paths").List(),
+	}}
+	h.identify(doc, side)
+	h.describe(doc)
+	h.activate(doc, side)
+	if at.policy != "" {
+		h.applyPolicy(r, at.policy)
+	}
+	return h
+}
+
+func (h *header) warn(code string, line int, message, remedy string) {
+	h.Diagnostics = append(h.Diagnostics, warning(code, h.Summary.Path, line, message, remedy))
+}
+
+func folderName(file string) string { return filepath.Base(filepath.Dir(file)) }
+
+func (h *header) identify(doc frontmatter.Document, side sidecar.File) {
+	s := &h.Summary
+	name := doc.Get("name").Word()
+	switch {
+	case side.ID != "":
+		s.ID = toID(side.ID)
+	case usableID(name) && s.Dialect != ClaudeSkill && !s.Dialect.isCommand():
+		s.ID = toID(name)
+	default:
+		s.ID = toID(folderName(s.Path))
+	}
+	s.Name = cmp.Or(text.Line(name, maxIDSize), s.ID)
+	s.Aliases = slices.DeleteFunc(doc.Get("aliases").List(), func(alias string) bool { return !usableID(alias) })
+	if base := filepath.Base(s.Path); base != skillFile {
+		h.warn("file-name", 0, "is named "+base+", which other tools may not find", "rename it to "+skillFile)
+	}
+}
+
+func (h *header) describe(doc frontmatter.Document) {
+	field := doc.Get("description")
+	description := field.Text()
+	if description == "" {
+		description = text.Line(markup.FirstParagraph(text.Head(doc.Body, headSize)), maxDescription)
+		if !h.Summary.Dialect.isCommand() {
+			h.warn("no-description", max(field.Line, 1), "has no description, so its first paragraph stands in",
+				"add a description to the front matter that says what it does and when to use it")
+		}
+	}
+	h.Summary.Description = text.Printable(description)
+}
+
+func (h *header) activate(doc frontmatter.Document, side sidecar.File) {
+	s := &h.Summary
+	s.Activation = cmp.Or(Activation(side.Activation), On)
+	if s.Dialect.isCommand() || restricts(doc.Get("disable-model-invocation")) {
+		h.hideFromModel()
+	}
+	if invocable, ok := doc.Get("user-invocable").Bool(); ok {
+		s.ModelOnly = !invocable
+	}
+	for _, key := range []string{"disable-model-invocation", "user-invocable", "read-only"} {
+		field := doc.Get(key)
+		if _, ok := field.Bool(); !ok && field.Word() != "" {
+			h.warn("not-a-boolean", field.Line, fmt.Sprintf("%s is %s, which is taken as true", key, quote(field.Word())), "write true or false")
+		}
+	}
+}
+
+// restricts reads a switch that takes something away, so that an unclear value counts as true.
+func restricts(field frontmatter.Field) bool {
+	value, ok := field.Bool()
+	return value || !ok && field.Word() != ""
+}
+
+func (h *header) hideFromModel() {
+	if h.Summary.Activation == On {
+		h.Summary.Activation = UserOnly
+	}
+}
+
+// applyPolicy honours Codex's policy file. One that cannot be read may have forbidden implicit use.
+func (h *header) applyPolicy(r *Root, path string) {
+	allowed, fault := r.readPolicy(path)
+	if fault != nil {
+		h.Diagnostics = append(h.Diagnostics, warning("policy", path, fault.Line, fault.Message+", so the skill works only when typed", fault.Remedy))
+	}
+	if !allowed {
+		h.hideFromModel()
+	}
+}
+
+func (r *Root) readPolicy(path string) (implicit bool, fault *Diagnostic) {
+	content, _, fault := r.readText(path, maxFileSize)
+	if fault != nil {
+		return false, fault
+	}
+	var file struct {
+		Policy struct {
+			Implicit string `yaml:"allow_implicit_invocation"`
+		}
+	}
+	if err := yaml.Unmarshal([]byte(content), &file); err != nil {
+		return false, failure("policy", path, 0, text.Line(err.Error(), 200), "correct the YAML")
+	}
+	implicit, ok := frontmatter.ParseBool(cmp.Or(file.Policy.Implicit, "true"))
+	if !ok {
+		return false, failure("policy", path, 0, "allow_implicit_invocation is "+quote(file.Policy.Implicit), "write true or false")
+	}
+	return implicit, nil
+}
+
+func (r *Root) readSidecar(path string) (sidecar.File, *Diagnostic) {
+	content, _, fault := r.readText(path, maxFileSize)
+	if fault != nil {
+		return sidecar.File{}, fault
+	}
+	side, err := sidecar.Parse([]byte(content))
+	switch {
+	case err != nil:
+	case len(side.ID) > maxIDSize:
+		err = fmt.Errorf("the id is longer than %d bytes", maxIDSize)
+	case !slices.Contains([]Dialect{"", ClaudeSkill, ClaudeCommand, CodexSkill, CodexPrompt}, Dialect(side.Dialect)):
+		err = fmt.Errorf("the dialect %s is unknown", quote(side.Dialect))
+	case !slices.Contains([]Activation{"", On, UserOnly, Off}, Activation(side.Activation)):
+		err = fmt.Errorf("the activation %s is unknown", quote(side.Activation))
+	}
+	if err != nil {
+		return side, failure("sidecar", path, 0, "cannot be used: "+err.Error(), "update muse, or import the skill again")
+	}
+	return side, nil
+}

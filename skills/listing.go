@@ -1,0 +1,94 @@
+package skills
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/muse/muse/internal/text"
+)
+
+// The bytes of description that a line may have. Below the least, a line no longer says when to use its skill.
+const (
+	leastListed = 120
+	mostListed  = 1536
+)
+
+// Listing is the catalog as a model's prompt shows it.
+type Listing struct {
+	Text           string         // a line of "- id: description" for each skill, then a count of the rest
+	Shown, Omitted int            // of the skills that the model may see
+	Cost           map[string]int // the bytes of Text that each shown skill takes, by id
+}
+
+// Listing fits the model-visible skills into budget bytes, which hold even once Text is escaped for JSON.
+// Project skills are served first. Within a scope, descriptions are cut before any skill is left out.
+func (c *Catalog) Listing(budget int) Listing {
+	visible := slices.DeleteFunc(slices.Clone(c.entries), func(e *entry) bool { return !e.ModelVisible() })
+	lines := fitScopes(visible, budget)
+	if len(lines) < len(visible) {
+		lines = fitScopes(visible, budget-escapedSize(omittedLine(len(visible))))
+	}
+	listing := Listing{strings.Join(lines, ""), len(lines), len(visible) - len(lines), map[string]int{}}
+	for i, line := range lines {
+		listing.Cost[visible[i].ID] = len(line)
+	}
+	if last := omittedLine(listing.Omitted); listing.Omitted > 0 && escapedSize(listing.Text+last) <= budget {
+		listing.Text += last
+	}
+	return listing
+}
+
+func omittedLine(n int) string {
+	return fmt.Sprintf("(%s not listed; use search_skills)\n", text.Count(n, "more skill"))
+}
+
+// fitScopes returns the lines of as many of the first entries as fit.
+func fitScopes(entries []*entry, budget int) []string {
+	var lines []string
+	for len(entries) > 0 {
+		n := sort.Search(len(entries), func(i int) bool { return entries[i].Scope != entries[0].Scope })
+		scope, used := fitWidest(entries[:n], budget)
+		if lines = append(lines, scope...); len(scope) < n {
+			break
+		}
+		entries, budget = entries[n:], budget-used
+	}
+	return lines
+}
+
+// fitWidest gives the entries the longest descriptions with which all of them fit, or else the shortest.
+func fitWidest(entries []*entry, budget int) (lines []string, used int) {
+	if lines, used = fit(entries, mostListed, budget); len(lines) == len(entries) {
+		return lines, used
+	}
+	if lines, used = fit(entries, leastListed, budget); len(lines) < len(entries) {
+		return lines, used
+	}
+	const step = 16
+	steps := sort.Search((mostListed-leastListed)/step, func(i int) bool {
+		wider, _ := fit(entries, leastListed+(i+1)*step, budget)
+		return len(wider) < len(entries)
+	})
+	return fit(entries, leastListed+steps*step, budget)
+}
+
+func fit(entries []*entry, width, budget int) (lines []string, used int) {
+	for _, e := range entries {
+		description := text.Line(text.Head(e.purpose(), 2*mostListed), width)
+		line := "- " + e.ID + ": " + strings.ReplaceAll(description, "<", "&lt;") + "\n"
+		size := escapedSize(line)
+		if used+size > budget {
+			break
+		}
+		lines, used = append(lines, line), used+size
+	}
+	return lines, used
+}
+
+func escapedSize(s string) int {
+	quoted, _ := json.Marshal(s) // a string always encodes
+	return len(quoted) - len(`""`)
+}

@@ -1,0 +1,116 @@
+package skills
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/muse/muse/internal/frontmatter"
+	"github.com/muse/muse/internal/text"
+)
+
+const (
+	maxListedFiles  = 100
+	maxCountedFiles = 10_000
+)
+
+// Skill is a skill with its body.
+type Skill struct {
+	Summary
+	Body            string   `json:"body"`                  // as written; see Render
+	Dir             string   `json:"dir,omitempty"`         // empty for an embedded skill
+	PluginRoot      string   `json:"plugin_root,omitempty"` // the folder of the plug-in that it was imported with
+	Files           []string `json:"files,omitempty"`       // up to 100 bundled files, relative to Dir, shallow ones first
+	MoreFiles       int      `json:"more_files,omitempty"`  // those not in Files, counted up to about 10,000
+	AllowedTools    []string `json:"allowed_tools,omitempty"`
+	DisallowedTools []string `json:"disallowed_tools,omitempty"`
+	ReadOnly        bool     `json:"read_only,omitempty"`  // the turn may change nothing
+	Unhonoured      []string `json:"unhonoured,omitempty"` // front-matter fields that have no effect here
+
+	argumentNames []string
+}
+
+// Load reads the skill that [Catalog.Find] gives for id. It leaves the skill's activation to the caller.
+func (c *Catalog) Load(id string) (Skill, error) {
+	e, err := c.find(id)
+	if err != nil {
+		return Skill{}, err
+	}
+	root := e.source.root
+	doc, fault := root.readDocument(e.Path, maxFileSize)
+	if fault != nil {
+		return Skill{}, errors.New(fault.String())
+	}
+	skill := Skill{
+		Summary:         e.Summary,
+		Body:            strings.Trim(doc.Body, "\n"),
+		AllowedTools:    doc.Get("allowed-tools").List(),
+		DisallowedTools: doc.Get("disallowed-tools").List(),
+		ReadOnly:        restricts(doc.Get("read-only")),
+		argumentNames:   doc.Get("arguments").List(),
+	}
+	for _, field := range unhonoured(doc) {
+		skill.Unhonoured = append(skill.Unhonoured, text.Line(field.Key, 80))
+	}
+	if root.FS == nil {
+		skill.Dir = filepath.Dir(e.Path)
+		skill.Files, skill.MoreFiles = bundledFiles(skill.Dir, filepath.Base(e.Path))
+		if relative := e.source.PluginRoot; relative != "" {
+			skill.PluginRoot = beside(skill.Dir, relative)
+		}
+	}
+	return skill, nil
+}
+
+// beside joins a relative path to dir as the system would, where dir may be a link and the path may climb.
+func beside(dir, relative string) string {
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = target
+	}
+	return filepath.Join(dir, relative)
+}
+
+var (
+	specifiedFields = []string{"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
+	furtherFields   = []string{
+		"when_to_use", "argument-hint", "arguments", "disable-model-invocation", "user-invocable",
+		"disallowed-tools", "paths", "read-only", "aliases",
+		"version", "author", "authors", // these ask for nothing
+	}
+)
+
+func unhonoured(doc frontmatter.Document) []frontmatter.Field {
+	var fields []frontmatter.Field
+	seen := map[string]bool{}
+	for _, f := range doc.Fields {
+		if !slices.ContainsFunc(specifiedFields, f.Is) && !slices.ContainsFunc(furtherFields, f.Is) && !seen[f.Key] {
+			fields, seen[f.Key] = append(fields, f), true
+		}
+	}
+	return fields
+}
+
+// bundledFiles lists what lies beside a skill's own file. Links are listed and not followed.
+func bundledFiles(dir, own string) (files []string, more int) {
+	pending := []string{"."}
+	for visited := 0; len(pending) > 0 && visited < maxCountedFiles; pending = pending[1:] {
+		entries, _ := os.ReadDir(filepath.Join(dir, pending[0])) // what cannot be listed cannot be offered
+		entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return isClutter(e.Name()) })
+		visited += len(entries)
+		for _, entry := range entries {
+			switch path := filepath.Join(pending[0], entry.Name()); {
+			case entry.IsDir():
+				pending = append(pending, path)
+			case path == own:
+			case len(files) < maxListedFiles:
+				files = append(files, path)
+			default:
+				more++
+			}
+		}
+	}
+	return files, more
+}

@@ -1,0 +1,75 @@
+package skills
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/muse/muse/internal/frontmatter"
+	"github.com/muse/muse/internal/text"
+)
+
+const (
+	maxFileSize = 4 << 20
+	headSize    = 16 << 10 // holds any ordinary header
+)
+
+// readBytes returns up to limit bytes of a regular file, and whether that is all of it.
+func (r *Root) readBytes(path string, limit int64) (data []byte, whole bool, fault *Diagnostic) {
+	file, err := r.open(path)
+	if err != nil {
+		return nil, false, unreadable(path, err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, false, unreadable(path, err)
+	case !info.Mode().IsRegular():
+		return nil, false, failure("not-a-file", path, 0, "is not a regular file", "replace it with a text file")
+	case info.Size() > maxFileSize:
+		return nil, false, failure("too-large", path, 0, "is larger than the limit of 4 MiB", "move reference material into files beside it")
+	}
+	data = make([]byte, min(info.Size(), limit))
+	if _, err := io.ReadFull(file, data); err != nil {
+		return nil, false, unreadable(path, err)
+	}
+	return data, info.Size() <= limit, nil
+}
+
+// readText returns the lines that start within limit bytes of a file, and whether they are all of it.
+func (r *Root) readText(path string, limit int64) (content string, whole bool, fault *Diagnostic) {
+	data, whole, fault := r.readBytes(path, limit)
+	if fault != nil {
+		return "", false, fault
+	}
+	content, err := text.Decode(data)
+	if before, _, found := strings.Cut(content, "\x00"); found {
+		return "", false, failure("encoding", path, lineAfter(before), "holds a NUL byte, so it is binary or UTF-16 without a byte order mark", "save it as UTF-8")
+	}
+	if !whole { // the cut may have split a character
+		return content[:strings.LastIndexByte(content, '\n')+1], false, nil
+	}
+	if err != nil {
+		return "", false, failure("encoding", path, lineAfter(content), "holds bytes that are not UTF-8", "save it as UTF-8")
+	}
+	return content, true, nil
+}
+
+func lineAfter(s string) int { return 1 + strings.Count(s, "\n") }
+
+// readDocument reads a SKILL.md. It goes past limit bytes only if they hold no header with a description.
+func (r *Root) readDocument(path string, limit int64) (frontmatter.Document, *Diagnostic) {
+	content, whole, fault := r.readText(path, limit)
+	if fault != nil {
+		return frontmatter.Document{}, fault
+	}
+	doc, err := frontmatter.Parse(content)
+	if !whole && (err != nil || doc.Get("description").Text() == "") {
+		return r.readDocument(path, maxFileSize)
+	}
+	if bad, ok := errors.AsType[*frontmatter.Error](err); ok {
+		return doc, failure("front-matter", path, bad.Line, bad.Cause, bad.Remedy)
+	}
+	return doc, nil
+}

@@ -1,0 +1,67 @@
+package skills
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Root is a folder to search for skills. It need not exist.
+type Root struct {
+	Scope   Scope
+	Dir     string
+	FS      fs.FS // in place of Dir, for embedded skills
+	Dialect Dialect
+}
+
+// ProjectRoots returns the roots of a workspace, nearest first, up to the top of its repository.
+// Where repoRoot is empty or does not hold the workspace, only the workspace counts.
+func ProjectRoots(workspace, repoRoot string) []Root {
+	below, err := filepath.Rel(repoRoot, workspace)
+	if repoRoot == "" || err != nil || !filepath.IsLocal(below) {
+		below = "."
+	}
+	var roots []Root
+	for dir := filepath.Clean(workspace); ; dir, below = filepath.Dir(dir), filepath.Dir(below) {
+		roots = append(roots,
+			Root{Scope: Project, Dir: filepath.Join(dir, ".agents", "skills")},
+			Root{Scope: Project, Dir: filepath.Join(dir, ".codex", "skills"), Dialect: CodexSkill},
+			Root{Scope: Project, Dir: filepath.Join(dir, ".claude", "skills"), Dialect: ClaudeSkill})
+		if below == "." {
+			return roots
+		}
+	}
+}
+
+// UserRoots returns a user's roots. configDir is the program's own folder, such as ~/.config/muse.
+func UserRoots(home, configDir string) []Root {
+	return []Root{
+		{Scope: User, Dir: filepath.Join(configDir, "skills")},
+		{Scope: User, Dir: filepath.Join(home, ".agents", "skills")},
+	}
+}
+
+func (r *Root) readDir(path string) ([]fs.DirEntry, error) {
+	if r.FS != nil {
+		return fs.ReadDir(r.FS, path)
+	}
+	return os.ReadDir(path)
+}
+
+func (r *Root) open(path string) (fs.File, error) {
+	if r.FS != nil {
+		return r.FS.Open(path)
+	}
+	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not block
+}
+
+func (r *Root) exists(path string) bool {
+	var err error
+	if r.FS != nil {
+		_, err = fs.Stat(r.FS, path)
+	} else {
+		_, err = os.Lstat(path)
+	}
+	return err == nil
+}

@@ -1,0 +1,120 @@
+package skills
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Scanner holds the options of a scan. The zero Scanner uses no cache and overrides nothing.
+type Scanner struct {
+	// CacheDir holds headers and the search index between runs. It changes speed, never results.
+	CacheDir string
+	// Activation overrides what skills say of themselves, by id.
+	Activation map[string]Activation
+}
+
+// Scan reads the skills beneath the roots with the zero [Scanner].
+func Scan(roots ...Root) (*Catalog, []Diagnostic) { return Scanner{}.Scan(roots...) }
+
+// Scan reads the header of every skill beneath the roots. Where two claim an id, the earlier root wins.
+// It skips node_modules, and dot folders other than .agents, .claude, .codex and .github.
+func (s Scanner) Scan(roots ...Root) (*Catalog, []Diagnostic) { return s.scan(time.Now(), roots) }
+
+// sighting is a skill's header, as found beneath a root.
+type sighting struct {
+	*header
+	root      *Root
+	file      fileID
+	cacheable bool
+}
+
+func (s Scanner) scan(now time.Time, roots []Root) (*Catalog, []Diagnostic) {
+	var (
+		sightings   []sighting
+		diagnostics []Diagnostic
+		indexKey    strings.Builder
+		seen        = map[string]bool{}
+	)
+	for _, root := range roots {
+		if dir, err := filepath.Abs(root.Dir); err == nil && root.Dir != "" {
+			root.Dir = dir
+		}
+		found, faults := s.scanRoot(&root, seen, now)
+		if len(found) > 0 { // workspaces without skills of their own share an index
+			indexKey.WriteString(root.Dir + "\x00")
+		}
+		sightings, diagnostics = append(sightings, found...), append(diagnostics, faults...)
+	}
+	catalog, faults := newCatalog(sightings, s.Activation)
+	catalog.indexFile = cacheFile(s.CacheDir, "skill-index", indexKey.String())
+	return catalog, append(diagnostics, faults...)
+}
+
+func (s Scanner) scanRoot(root *Root, seen map[string]bool, now time.Time) ([]sighting, []Diagnostic) {
+	var (
+		file    string
+		cached  map[string]*header
+		reading sync.WaitGroup
+	)
+	if root.FS == nil && s.CacheDir != "" {
+		file = cacheFile(s.CacheDir, "skill-headers", root.Dir+"\x00"+string(root.Dialect))
+		reading.Go(func() { cached = readCache(file) })
+	}
+	w := walker{root: root, seen: seen, budget: maxFolders}
+	w.walk()
+	reading.Wait()
+
+	found := make([]sighting, len(w.found))
+	inParallel(len(found), func(i int) { found[i] = root.sight(w.found[i], cached, now) })
+	if file != "" {
+		refreshCache(file, cached, found)
+	}
+	// Of two skills with one name, the one whose folder bears it is the original.
+	var originals, others []sighting
+	for _, f := range found {
+		if f.Summary.ID == folderName(f.Summary.Path) {
+			originals = append(originals, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	return slices.Concat(originals, others), w.diagnostics
+}
+
+// sight takes a skill's header from the cache if its files are unchanged, and else reads it.
+func (r *Root) sight(at location, cached map[string]*header, now time.Time) sighting {
+	if r.FS != nil {
+		h := r.readHeader(at)
+		content, _, _ := r.readBytes(at.file, maxFileSize) // embedded files have no useful metadata
+		h.Stamp = digest(string(content), 32)
+		return sighting{header: &h, root: r}
+	}
+	sum, id, settled := stamp(at, now)
+	if h := cached[at.file]; h != nil && h.Stamp == sum {
+		return sighting{h, r, id, true}
+	}
+	h := r.readHeader(at)
+	if h.Stamp = sum; !settled {
+		h.Stamp += now.String()
+	}
+	// A failure to read may pass without any change to the file.
+	failed := h.Summary.ID == "" || slices.ContainsFunc(h.Diagnostics, func(d Diagnostic) bool { return d.Path != at.file })
+	return sighting{&h, r, id, settled && !failed}
+}
+
+func refreshCache(file string, cached map[string]*header, found []sighting) {
+	headers := make([]*header, 0, len(found))
+	changed := false
+	for _, f := range found {
+		if f.cacheable {
+			headers = append(headers, f.header)
+			changed = changed || cached[f.Summary.Path] != f.header
+		}
+	}
+	if changed || len(headers) != len(cached) {
+		writeCache(file, headers)
+	}
+}

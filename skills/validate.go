@@ -1,0 +1,3 @@
+package skills
+
+const maxDescription = 1024

@@ -1,0 +1,219 @@
+package skills
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/muse/muse/skills/internal/sidecar"
+)
+
+const (
+	maxDepth   = 16
+	maxFolders = 200_000
+)
+
+// location holds the paths of one skill's files. Only file is always there.
+type location struct{ file, sidecar, policy string }
+
+// folder is one that is still to be searched.
+type folder struct {
+	path, real string // as it was reached, and with links resolved
+	depth      int
+	inSkill    bool // real libraries nest skills, so a skill's own folders are searched too
+}
+
+// contents is what one folder holds.
+type contents struct {
+	skill          location
+	folders, links []folder
+	err            error
+}
+
+// walker finds the skills beneath one root: shallow ones first, then by name, and linked ones last.
+type walker struct {
+	root        *Root
+	seen        map[string]bool // real paths, shared between roots
+	budget      int             // of folders
+	found       []location
+	diagnostics []Diagnostic
+}
+
+func (w *walker) walk() {
+	level := w.top()
+	var links []folder
+	for len(level) > 0 {
+		level = w.unseen(level)
+		if w.budget -= len(level); w.budget < 0 {
+			w.fail(failure("too-many-folders", w.root.Dir, 0, fmt.Sprintf("holds more than %d folders, and the rest were not searched", maxFolders), "move what is not a skill elsewhere"))
+			return
+		}
+		listed := make([]contents, len(level))
+		inParallel(len(level), func(i int) { listed[i] = w.root.list(level[i]) })
+		var next []folder
+		for i, c := range listed {
+			if c.err != nil && !level[i].inSkill {
+				w.fail(unreadable(level[i].path, c.err))
+			}
+			if c.skill.file != "" {
+				w.found = append(w.found, c.skill)
+			}
+			next, links = append(next, c.folders...), append(links, c.links...)
+		}
+		if level = next; len(level) == 0 {
+			level, links = w.follow(links), nil
+		}
+	}
+}
+
+func (w *walker) fail(d *Diagnostic) { w.diagnostics = append(w.diagnostics, *d) }
+
+// top returns the root's own folder, if it has one.
+func (w *walker) top() []folder {
+	if w.root.FS != nil {
+		w.seen = map[string]bool{}
+		return []folder{{path: ".", real: "."}}
+	}
+	dir := w.root.Dir
+	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	}
+	target, isDir := w.resolve(dir)
+	if isDir {
+		return []folder{{path: dir, real: target}}
+	}
+	if target != "" {
+		w.fail(failure("not-a-folder", dir, 0, "is a file where a folder of skills belongs", "replace it with a folder, or with a symbolic link to one"))
+	}
+	return nil
+}
+
+// resolve returns where a path leads, or reports why it leads nowhere.
+func (w *walker) resolve(path string) (target string, isDir bool) {
+	info, err := os.Stat(path)
+	if err == nil {
+		target, err = filepath.EvalSymlinks(path)
+	}
+	switch {
+	case err == nil:
+		return target, info.IsDir()
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ELOOP):
+		w.fail(brokenLink(path))
+	default:
+		w.fail(unreadable(path, err))
+	}
+	return "", false
+}
+
+func brokenLink(path string) *Diagnostic {
+	return failure("dangling-link", path, 0, "is a symbolic link that leads nowhere", "point it at a skill, or remove it")
+}
+
+// follow returns the folders that links lead to.
+func (w *walker) follow(links []folder) []folder {
+	var folders []folder
+	for _, link := range links {
+		target, isDir := w.resolve(link.path)
+		if !isDir {
+			continue
+		}
+		if below, err := filepath.Rel(target, link.real); err == nil && filepath.IsLocal(below) {
+			w.diagnostics = append(w.diagnostics, warning("link-loop", link.path, 0, "links to a folder that holds it, so it was not followed", "remove the link"))
+			continue
+		}
+		link.real = target
+		folders = append(folders, link)
+	}
+	return folders
+}
+
+// unseen drops the folders that were searched before or lie too deep.
+func (w *walker) unseen(level []folder) []folder {
+	kept := level[:0]
+	for _, f := range level {
+		switch {
+		case w.seen[f.real]:
+		case f.depth <= maxDepth:
+			w.seen[f.real] = true
+			kept = append(kept, f)
+		case !f.inSkill:
+			w.fail(failure("too-deep", f.path, 0, fmt.Sprintf("lies more than %d folders deep, so it was not searched", maxDepth), "move its skills higher"))
+		}
+	}
+	return kept
+}
+
+func (r *Root) list(f folder) contents {
+	entries, err := r.readDir(f.path)
+	c := contents{skill: locate(f.path, entries), err: err}
+	inSkill := f.inSkill || c.skill.file != "" && f.depth > 0
+	for _, entry := range entries {
+		name, isLink := entry.Name(), entry.Type() == fs.ModeSymlink
+		if !entry.IsDir() && !isLink || !searched(name) {
+			continue
+		}
+		child := folder{filepath.Join(f.path, name), filepath.Join(f.real, name), f.depth + 1, inSkill}
+		switch {
+		case !isLink:
+			c.folders = append(c.folders, child)
+		case !inSkill && r.FS == nil && child.path != c.skill.file:
+			c.links = append(c.links, child)
+		}
+	}
+	if c.skill.policy != "" && !r.exists(c.skill.policy) {
+		c.skill.policy = ""
+	}
+	return c
+}
+
+// locate picks a skill's files from its folder. Of several spellings of SKILL.md, the right one wins.
+func locate(dir string, entries []fs.DirEntry) location {
+	var at location
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case name == skillFile, at.file == "" && strings.EqualFold(name, skillFile) && !entry.IsDir():
+			at.file = filepath.Join(dir, name)
+		case name == sidecar.Name:
+			at.sidecar = filepath.Join(dir, name)
+		case name == filepath.Dir(policyFile):
+			at.policy = filepath.Join(dir, policyFile)
+		}
+	}
+	return at
+}
+
+// searched leaves out dependencies and dot folders, except those in which a repository keeps its skills.
+func searched(name string) bool {
+	switch name {
+	case ".agents", ".claude", ".codex", ".github":
+		return true
+	}
+	return !isClutter(name)
+}
+
+func isClutter(name string) bool {
+	return name[0] == '.' || name == "node_modules" || name == "__pycache__" || name == "__MACOSX"
+}
+
+// inParallel calls do for each number below n, on every core once that pays.
+func inParallel(n int, do func(i int)) {
+	var next atomic.Int64
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			do(i)
+		}
+	}
+	var helpers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0)-1, n/32) {
+		helpers.Go(work)
+	}
+	work()
+	helpers.Wait()
+}
