@@ -74,7 +74,7 @@ func TestQualityOnPublicData(t *testing.T) {
 		name                string
 		whole, half, ofFive figures
 	}{
-		{"golang-skills", figures{55, 73, 61, 3}, figures{54, 70, 58, 3}, figures{84, 96, 75, 2}},
+		{"golang-skills", figures{56, 74, 62, 3}, figures{55, 71, 60, 3}, figures{85, 97, 77, 2}},
 		{"toole", figures{45, 60, 32, 7}, figures{43, 59, 31, 9}, figures{73, 77, 36, 1}},
 	} {
 		docs, prompts := sharedLines[Doc](t, set.name+"/skills.jsonl"), sharedLines[labelled](t, set.name+"/queries.jsonl")

@@ -2,7 +2,6 @@ package rank
 
 import (
 	_ "embed"
-	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -37,6 +36,7 @@ type queryTerm struct {
 	text     string
 	count    int
 	everyday bool
+	inProse  bool // and not only between code fences
 }
 
 // parseQuery returns the query's terms in order. Filler counts only where there is nothing else, so
@@ -45,25 +45,32 @@ func parseQuery(query string) (parsed []queryTerm, vague bool) {
 	if len(query) > maxQuery {
 		query = text.Head(query, maxQuery/2) + " " + text.Tail(query, maxQuery/2)
 	}
-	var all []string
-	for word := range words(query) {
-		all = append(all, tokens(word)...)
+	if parsed = queryTerms(query, false); len(parsed) > 0 {
+		return parsed, false
 	}
-	if telling := slices.DeleteFunc(slices.Clone(all), filler); len(telling) > 0 {
-		all = telling
-	} else {
-		vague = true
-	}
+	return queryTerms(query, true), true
+}
+
+func queryTerms(query string, ofFiller bool) (parsed []queryTerm) {
 	place := map[string]int{}
-	for _, token := range all {
-		term := stem(token)
-		if _, seen := place[term]; !seen {
-			place[term] = len(parsed)
-			parsed = append(parsed, queryTerm{text: term, everyday: everyday(term)})
+	for i, part := range strings.Split(query, "```") {
+		for word := range words(part) {
+			for _, token := range tokens(word) {
+				if filler(token) != ofFiller {
+					continue
+				}
+				term := stem(token)
+				if _, seen := place[term]; !seen {
+					place[term] = len(parsed)
+					parsed = append(parsed, queryTerm{text: term, everyday: everyday(term)})
+				}
+				q := &parsed[place[term]]
+				q.count++
+				q.inProse = q.inProse || i%2 == 0
+			}
 		}
-		parsed[place[term]].count++
 	}
-	return parsed, vague
+	return parsed
 }
 
 // filler reports whether a token says nothing of a subject. It goes by token and not by stem,

@@ -92,6 +92,13 @@ func TestWholeNameComesFirst(t *testing.T) {
 	}
 }
 
+func TestTheRequestOutweighsPastedCode(t *testing.T) {
+	x := Open("", sourcesOf([]Doc{{Name: "redis"}, {Name: "profiling"}}))
+	if got := indexes(x.Search("```\nredis.Dial()\n```\nProfile this", 2, nil)); !slices.Equal(got, []int{1, 0}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestAtMostThreeAreConfidentWhateverTheLimit(t *testing.T) {
 	docs := slices.Repeat([]Doc{{Name: "kafka-lag", Description: "Measure Kafka consumer lag"}}, 5)
 	x := Open("", sourcesOf(append(docs, make([]Doc, 50)...)))

@@ -13,6 +13,7 @@ const (
 	lengthDamping     = 0.5 // how far a field's length discounts its words: BM25's b
 	wholeNameBonus    = 0.5 // for each term of a name that the query holds in full
 	everydayWeight    = 0.7 // of an everyday word, against any other
+	pastedWeight      = 0.5 // of a word that the query has only between code fences
 
 	bodyEvidence   = 0.25 // the share of a body's score that counts as evidence
 	loneDiscount   = 0.33 // the share of the strongest term that is put down to chance
@@ -41,6 +42,9 @@ type weights struct {
 // weigh discounts an everyday word once for the score and twice as evidence, and takes none from it in a body.
 func weigh(q queryTerm, specificity float64) weights {
 	w := specificity * math.Sqrt(1+math.Log(float64(q.count)))
+	if !q.inProse {
+		w *= pastedWeight
+	}
 	if q.everyday {
 		return weights{score: w * everydayWeight, evidence: w * everydayWeight * everydayWeight}
 	}
