@@ -1,5 +1,104 @@
 // Package session keeps the append-only log that is a session's only state.
 package session
 
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+)
+
+const schemaVersion = 1
+
 // A Payload is one event. It encodes as a JSON object, to which the log adds "kind".
 type Payload interface{ Kind() string }
+
+// A Record is one line of the log.
+type Record struct {
+	Sequence   int
+	RecordedAt time.Time
+	Event      Payload
+	Line       []byte // as stored, with its newline
+}
+
+// Unknown stands for an event of a kind that this release does not read. Its line stays in the log.
+type Unknown struct{ Name string }
+
+func (u Unknown) Kind() string { return u.Name }
+
+// Kinds are the event types that a reader decodes, by kind.
+type Kinds map[string]reflect.Type
+
+// KindsOf returns the kinds of this package and of the given examples.
+func KindsOf(examples ...Payload) Kinds {
+	kinds := Kinds{}
+	for _, event := range append(loopEvents(), examples...) {
+		kinds[event.Kind()] = reflect.TypeOf(event)
+	}
+	return kinds
+}
+
+type envelope struct {
+	SchemaVersion int       `json:"schema_version"`
+	Sequence      int       `json:"sequence"`
+	RecordedAt    time.Time `json:"recorded_at"`
+	RecordType    string    `json:"record_type"`
+	Durability    string    `json:"durability"`
+	PayloadType   string    `json:"payload_type"`
+	Payload       struct {
+		Event json.RawMessage `json:"event"`
+	} `json:"payload"`
+}
+
+func encode(r Record, durability string) ([]byte, error) {
+	fields, err := marshal(r.Event)
+	if err != nil {
+		return nil, err
+	}
+	e := envelope{
+		SchemaVersion: schemaVersion, Sequence: r.Sequence, RecordedAt: r.RecordedAt,
+		RecordType: "event", Durability: durability, PayloadType: "session_event",
+	}
+	e.Payload.Event = fmt.Appendf(nil, `{"kind":%q`, r.Event.Kind())
+	if fields[1] != '}' {
+		e.Payload.Event = append(e.Payload.Event, ',')
+	}
+	e.Payload.Event = append(e.Payload.Event, fields[1:]...)
+	return marshal(e)
+}
+
+// marshal leaves < and & alone, so that the log can be searched for code as it was written.
+func marshal(v any) ([]byte, error) {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	return b.Bytes(), err
+}
+
+func (k Kinds) decode(line []byte) (Record, error) {
+	var e envelope
+	if err := json.Unmarshal(line, &e); err != nil {
+		return Record{}, err
+	}
+	if e.SchemaVersion > schemaVersion {
+		return Record{}, fmt.Errorf("schema_version %d needs a newer muse", e.SchemaVersion)
+	}
+	var head struct {
+		Kind string `json:"kind"`
+	}
+	if json.Unmarshal(e.Payload.Event, &head) != nil || head.Kind == "" {
+		return Record{}, errors.New("the record has no payload.event.kind")
+	}
+	record := Record{Sequence: e.Sequence, RecordedAt: e.RecordedAt, Event: Unknown{head.Kind}, Line: line}
+	if t, known := k[head.Kind]; known {
+		event := reflect.New(t)
+		if err := json.Unmarshal(e.Payload.Event, event.Interface()); err != nil {
+			return Record{}, err
+		}
+		record.Event = event.Elem().Interface().(Payload)
+	}
+	return record, nil
+}

@@ -1,0 +1,74 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/internal/tool"
+)
+
+// DeniedError says why an action was not allowed to run.
+type DeniedError struct{ Reason string }
+
+func (e *DeniedError) Error() string { return "not run: " + e.Reason }
+
+// answer runs one call. Whatever goes wrong becomes its result, since every call must have one.
+func (l *Loop) answer(ctx context.Context, call llm.Call) session.ToolResult {
+	result, err := l.Perform(ctx, call)
+	if err != nil {
+		result = tool.Result{Output: "error: " + err.Error(), Failed: true}
+	}
+	_, denied := errors.AsType[*DeniedError](err)
+	return session.ToolResult{
+		CallID: call.ID, Tool: call.Name, Output: strings.ToValidUTF8(result.Output, "\uFFFD"),
+		Failed: result.Failed, Denied: denied,
+	}
+}
+
+// Perform prepares a call, has it approved, logs the intent and runs it.
+// It is the only way to an effect, for the model and the host alike.
+func (l *Loop) Perform(ctx context.Context, call llm.Call) (tool.Result, error) {
+	if ctx.Err() != nil {
+		return tool.Result{}, errors.New("not run: the turn was stopped first")
+	}
+	action, err := l.prepare(call)
+	l.Log.Append(session.ToolCall{CallID: call.ID, Tool: call.Name, Summary: action.Summary})
+	if err != nil {
+		return tool.Result{}, err
+	}
+	decision := l.Approve(ctx, call.Name, action)
+	if !decision.Allowed {
+		return tool.Result{}, &DeniedError{decision.Reason}
+	}
+	if action.HasEffect() {
+		err := l.Log.Commit(session.Intent{
+			IdempotencyKey: uuid.NewString(), CallID: call.ID, Tool: call.Name,
+			Command: action.Command, Writes: action.Writes, Decision: decision,
+		})
+		if err != nil {
+			return tool.Result{}, err
+		}
+	}
+	result, err := action.Run(ctx)
+	l.Log.Append(result.Events...)
+	return result, err
+}
+
+func (l *Loop) prepare(call llm.Call) (tool.Action, error) {
+	var names []string
+	for _, t := range l.Tools {
+		if t.Name == call.Name {
+			return t.Prepare(json.RawMessage(call.Arguments))
+		}
+		names = append(names, t.Name)
+	}
+	return tool.Action{}, fmt.Errorf("unknown tool %q; the tools are %s", text.Head(call.Name, 100), strings.Join(names, ", "))
+}

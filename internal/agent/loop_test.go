@@ -1,0 +1,98 @@
+package agent
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/tool"
+)
+
+// script replies with each list of calls in turn, and then with none.
+type script [][]llm.Call
+
+func (s *script) Complete(context.Context, llm.Request) (reply llm.Reply, _ error) {
+	if len(*s) > 0 {
+		reply.Calls, *s = (*s)[0], (*s)[1:]
+	}
+	return reply, nil
+}
+
+// newLoop returns a loop with one effectful tool, "do", and a trace of what is logged and run.
+func newLoop(log *session.Log, replies ...[]llm.Call) (*Loop, *[]string) {
+	trace, model := new([]string), script(replies)
+	loop := &Loop{
+		Model: &model, Log: log, Transcript: &Transcript{},
+		Tools: []tool.Tool{tool.New("do", "", func(struct{}) (tool.Action, error) {
+			return tool.Action{Command: "x", Run: func(context.Context) (tool.Result, error) {
+				*trace = append(*trace, "EFFECT")
+				return tool.Result{}, nil
+			}}, nil
+		})},
+		Approve: func(context.Context, string, tool.Action) session.Decision { return session.Decision{Allowed: true} },
+	}
+	log.Follow(func(r session.Record) {
+		loop.Transcript.Apply(r.Event)
+		*trace = append(*trace, r.Event.Kind())
+	})
+	return loop, trace
+}
+
+var do = []llm.Call{{ID: "1", Name: "do"}}
+
+func TestOrderOfEvents(t *testing.T) {
+	verdicts := func(list ...Verdict) []Adviser {
+		return []Adviser{func(context.Context, Moment) (v Verdict, _ error) {
+			if len(list) > 0 {
+				v, list = list[0], list[1:]
+			}
+			return v, nil
+		}}
+	}
+	const step = "model_reply tool_call side_effect_intent EFFECT tool_result"
+	for name, c := range map[string]struct {
+		change func(*Loop)
+		want   string
+	}{
+		"intent before effect": {func(*Loop) {}, step + " model_reply"},
+		"a held stop":          {func(l *Loop) { l.Advisers = verdicts(Proceed, Proceed, Hold) }, step + " model_reply model_reply"},
+		"an ended turn":        {func(l *Loop) { l.Advisers = verdicts(Proceed, End) }, step},
+		"a denied call": {func(l *Loop) {
+			l.Approve = func(context.Context, string, tool.Action) session.Decision { return session.Decision{} }
+		}, "model_reply tool_call tool_result model_reply"},
+	} {
+		loop, trace := newLoop(&session.Log{}, do)
+		c.change(loop)
+		if err := loop.Run(t.Context()); err != nil || strings.Join(*trace, " ") != c.want {
+			t.Errorf("%s: got %v, %v", name, *trace, err)
+		}
+	}
+}
+
+func TestNoEffectWithoutALog(t *testing.T) {
+	log, _, err := session.Open(filepath.Join(t.TempDir(), "log"), nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	loop, trace := newLoop(log, do)
+	log.Close()
+	if err := loop.Run(t.Context()); err == nil || strings.Contains(strings.Join(*trace, " "), "EFFECT") {
+		t.Errorf("got %v, %v", *trace, err)
+	}
+}
+
+func TestCallsThatACrashLeftOpen(t *testing.T) {
+	var transcript Transcript
+	transcript.Apply(session.ModelReply{Calls: []llm.Call{{ID: "done"}, {ID: "running"}, {ID: "waiting"}}})
+	transcript.Apply(session.ToolResult{CallID: "done"})
+	transcript.Apply(session.Intent{CallID: "running"})
+	results := transcript.Unanswered()
+	if len(results) != 2 ||
+		!strings.Contains(results[0].(session.ToolResult).Output, "outcome is unknown") ||
+		!strings.Contains(results[1].(session.ToolResult).Output, "not run") {
+		t.Errorf("got %v", results)
+	}
+}

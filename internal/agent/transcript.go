@@ -1,0 +1,50 @@
+package agent
+
+import (
+	"slices"
+
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/session"
+)
+
+// A Transcript is the conversation, folded from the log. It only grows, so each request is a prefix of the next.
+type Transcript struct {
+	request llm.Request
+	open    []llm.Call // calls without a result
+	started string     // the call whose effect was the last to be intended
+}
+
+// Apply folds in one event.
+func (t *Transcript) Apply(event session.Payload) {
+	switch e := event.(type) {
+	case session.PromptFixed:
+		t.request.System, t.request.Tools = e.System, e.Tools
+	case session.ModelReply:
+		t.open, t.started = slices.Clone(e.Calls), ""
+	case session.Intent:
+		if e.CallID != "" {
+			t.started = e.CallID
+		}
+	case session.ToolResult:
+		t.open = slices.DeleteFunc(t.open, func(c llm.Call) bool { return c.ID == e.CallID })
+	}
+	if speaker, ok := event.(session.Speaker); ok {
+		t.request.Messages = append(t.request.Messages, speaker.Message())
+	}
+}
+
+// Request returns the conversation so far.
+func (t *Transcript) Request() llm.Request { return t.request }
+
+// Unanswered returns a result for each call that a crash left without one. No effect is repeated.
+func (t *Transcript) Unanswered() []session.Payload {
+	var results []session.Payload
+	for _, call := range t.open {
+		output := "error: not run: the session ended first"
+		if call.ID == t.started {
+			output = "error: the session ended while this ran, so its outcome is unknown; look at the workspace before you try it again"
+		}
+		results = append(results, session.ToolResult{CallID: call.ID, Tool: call.Name, Output: output, Failed: true})
+	}
+	return results
+}

@@ -1,0 +1,96 @@
+package session
+
+import (
+	"encoding/json"
+
+	"github.com/muse/muse/internal/llm"
+)
+
+func loopEvents() []Payload {
+	return []Payload{Started{}, PromptFixed{}, UserMessage{}, ModelReply{}, ToolCall{}, Intent{}, ToolResult{}}
+}
+
+// Writer marks a log as ours: another program keeps its own logs in the same folders.
+const Writer = "github.com/muse/muse"
+
+// Started is a log's first record.
+type Started struct {
+	Writer    string `json:"writer"`
+	SessionID string `json:"session_id"`
+	Workspace string `json:"workspace"`
+}
+
+// PromptFixed holds what every request of the session starts with.
+type PromptFixed struct {
+	System string     `json:"system"`
+	Tools  []llm.Spec `json:"tools"`
+}
+
+// UserMessage is what the user typed.
+type UserMessage struct {
+	Text string `json:"text"`
+}
+
+// ModelReply is one whole answer of the working model.
+type ModelReply struct {
+	Text      string          `json:"text"`
+	Calls     []llm.Call      `json:"calls,omitempty"`
+	Replay    json.RawMessage `json:"replay,omitempty"`
+	Truncated bool            `json:"truncated,omitempty"`
+}
+
+// ToolCall says that a call is being handled.
+type ToolCall struct {
+	CallID  string `json:"call_id"`
+	Tool    string `json:"tool"`
+	Summary string `json:"summary"`
+}
+
+// Decision is the answer to whether an action may run.
+type Decision struct {
+	Allowed bool   `json:"allowed"`
+	Reason  string `json:"reason"`
+}
+
+// Intent is synced before a side effect starts.
+type Intent struct {
+	IdempotencyKey string   `json:"idempotency_key"`
+	CallID         string   `json:"call_id,omitempty"`
+	Tool           string   `json:"tool"`
+	Command        string   `json:"command,omitempty"`
+	Writes         []string `json:"writes,omitempty"`
+	Decision       Decision `json:"decision"`
+}
+
+// ToolResult answers a call.
+type ToolResult struct {
+	CallID string `json:"call_id"`
+	Tool   string `json:"tool"`
+	Output string `json:"output"`
+	Failed bool   `json:"failed,omitempty"`
+	Denied bool   `json:"denied,omitempty"`
+}
+
+func (Started) Kind() string     { return "session_started" }
+func (PromptFixed) Kind() string { return "prompt_fixed" }
+func (UserMessage) Kind() string { return "user_message" }
+func (ModelReply) Kind() string  { return "model_reply" }
+func (ToolCall) Kind() string    { return "tool_call" }
+func (Intent) Kind() string      { return "side_effect_intent" }
+func (ToolResult) Kind() string  { return "tool_result" }
+
+// A Speaker is an event that the model reads.
+type Speaker interface {
+	Payload
+	Message() llm.Message
+}
+
+func (e UserMessage) Message() llm.Message { return llm.Message{Role: llm.User, Text: e.Text} }
+
+func (e ModelReply) Message() llm.Message {
+	return llm.Message{Role: llm.Assistant, Text: e.Text, Calls: e.Calls, Replay: e.Replay}
+}
+
+func (e ToolResult) Message() llm.Message {
+	return llm.Message{Role: llm.Tool, Text: e.Output, CallID: e.CallID}
+}

@@ -1,0 +1,67 @@
+package session
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+var errForeign = errors.New("this log was written by another program, so it is left alone")
+
+// Read passes each record of a log to visit. A last line without its newline was cut by a crash:
+// it is left out, and torn is true. Any other damage is an error that names its line.
+func Read(r io.Reader, kinds Kinds, visit func(Record)) (torn bool, err error) {
+	lines := bufio.NewReaderSize(r, 1<<16)
+	for number := 1; ; number++ {
+		line, err := lines.ReadBytes('\n')
+		if err == io.EOF {
+			if number == 1 && !startsOurLog(line) {
+				return false, errForeign
+			}
+			return len(line) > 0, nil
+		}
+		if err != nil {
+			return false, err
+		}
+		record, err := kinds.decode(line)
+		started, _ := record.Event.(Started)
+		switch {
+		case number == 1 && started.Writer != Writer && (err == nil || !bytes.Contains(line, []byte(Writer))):
+			return false, errForeign
+		case err != nil:
+			return false, fmt.Errorf("line %d cannot be read: %w", number, err)
+		case record.Sequence != number:
+			return false, fmt.Errorf("line %d has sequence %d: a record is missing or out of place", number, record.Sequence)
+		}
+		visit(record)
+	}
+}
+
+// startsOurLog reports whether an unfinished first line can be the start of one that we wrote.
+func startsOurLog(line []byte) bool {
+	if bytes.HasSuffix(line, []byte("}}}")) {
+		return bytes.Contains(line, []byte(Writer))
+	}
+	opening := fmt.Appendf(nil, `{"schema_version":%d,"sequence":1,`, schemaVersion)
+	return bytes.HasPrefix(line, opening) || bytes.HasPrefix(opening, line)
+}
+
+// Find returns the path of a session's log beneath dir, or "" if it has none.
+func Find(dir, id string) string {
+	matches, _ := fs.Glob(os.DirFS(dir), "*/*/*/"+id+"/session.jsonl") // an id holds no pattern characters
+	if len(matches) == 0 {
+		return ""
+	}
+	return filepath.Join(dir, matches[0])
+}
+
+// NewPath returns where the log of a session that starts now belongs.
+func NewPath(dir, id string, now time.Time) string {
+	return filepath.Join(dir, now.Format("2006/01/02"), id, "session.jsonl")
+}
