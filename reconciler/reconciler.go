@@ -1,0 +1,173 @@
+// Package reconciler decides which of the observers' proposals reach the model.
+//
+// It is pure: no clock, no I/O, no model. A host calls [Policy.Decide] between model calls,
+// shows the model what was accepted, and passes every decision to [State.Record].
+package reconciler
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Priority orders proposals that compete for the same room. No priority lifts a cap.
+type Priority int
+
+// The priorities. A value outside them counts as the nearest.
+const (
+	Low    Priority = -1
+	Normal Priority = 0
+	Urgent Priority = 1
+)
+
+// A Proposal is advice that an observer would like the model to read.
+type Proposal struct {
+	Observer string   `json:"observer"`
+	Text     string   `json:"text"`
+	Key      string   `json:"key,omitempty"`  // what the advice is about; each key is advised once. Text, if empty
+	Refs     []string `json:"refs,omitempty"` // what must exist for it to make sense, such as "skill:deploy"
+	Priority Priority `json:"priority,omitempty"`
+	Doubt    float64  `json:"doubt,omitempty"` // from 0, sure, to 1, a guess
+	Step     int      `json:"step"`            // the State.Step that the observer was looking at
+}
+
+func (p Proposal) key() string { return cmp.Or(p.Key, p.Text) }
+
+// Outcome is what became of a proposal.
+type Outcome string
+
+// A deferred proposal is decided again at the next call of Decide.
+const (
+	Accepted Outcome = "accepted"
+	Deferred Outcome = "deferred"
+	Rejected Outcome = "rejected"
+)
+
+// Reason says why a proposal had its outcome.
+type Reason string
+
+// The reasons.
+const (
+	Fresh            Reason = "fresh"             // accepted: new, valid and within every cap
+	Duplicate        Reason = "duplicate"         // another proposal of this round has its key or text
+	AlreadySeen      Reason = "already_seen"      // the model has read it
+	Stale            Reason = "stale"             // made too many steps ago, or in an earlier turn
+	InvalidReference Reason = "invalid_reference" // it has no text, or one of its Refs does not exist
+	LowConfidence    Reason = "low_confidence"
+	CoolingDown      Reason = "cooling_down" // its observer spoke a moment ago
+	Muted            Reason = "muted"
+	OverBudget       Reason = "over_budget"
+)
+
+// A Decision is a proposal and its fate.
+type Decision struct {
+	Proposal
+	Outcome Outcome `json:"outcome"`
+	Reason  Reason  `json:"reason"`
+}
+
+// An Amount is a number of advisories and the bytes of their text.
+type Amount struct{ Advisories, Bytes int }
+
+func (a Amount) plus(p Proposal) Amount { return Amount{a.Advisories + 1, a.Bytes + len(p.Text)} }
+
+func (a Amount) within(limit Amount) bool {
+	return a.Advisories <= limit.Advisories && a.Bytes <= limit.Bytes
+}
+
+// A Policy holds the rules. Start from [DefaultPolicy].
+type Policy struct {
+	PerStep, PerTurn Amount
+	MaxDoubt         float64
+	MaxAge           int                   // steps after which a proposal is stale
+	Cooldown         int                   // steps for which an observer that spoke stays quiet, unless it is urgent
+	MaxDeferred      int                   // proposals that one observer may have waiting
+	Muted            []string              // observers
+	Exists           func(ref string) bool // a pure look-up; nil accepts every reference
+}
+
+// DefaultPolicy returns the rules that muse uses.
+func DefaultPolicy() Policy {
+	return Policy{
+		PerStep:  Amount{Advisories: 5, Bytes: 4000},
+		PerTurn:  Amount{Advisories: 36, Bytes: 24000},
+		MaxDoubt: 0.5, MaxAge: 6, Cooldown: 2, MaxDeferred: 4,
+	}
+}
+
+// Decide returns one decision for each new proposal and each one deferred in s. It does not change s.
+// Accepted decisions come in the order in which the model should read them.
+func (p Policy) Decide(s State, proposals []Proposal) []Decision {
+	all := append(slices.Clone(s.deferred), proposals...)
+	slices.SortStableFunc(all, func(a, b Proposal) int { return cmp.Compare(urgency(b), urgency(a)) })
+
+	var decisions []Decision
+	var valid []Proposal
+	inRound := map[string]bool{}
+	for _, proposal := range all {
+		if reason, bad := p.fault(s, proposal, inRound); bad {
+			decisions = append(decisions, Decision{proposal, Rejected, reason})
+			continue
+		}
+		inRound[proposal.key()], inRound[proposal.Text] = true, true
+		valid = append(valid, proposal)
+	}
+
+	spent, waiting := s.spent.clone(), map[string]int{}
+	for _, proposal := range s.fairOrder(valid) {
+		outcome, reason := p.admit(s, spent, proposal)
+		switch outcome {
+		case Accepted:
+			spent.add(proposal)
+		case Deferred:
+			if waiting[proposal.Observer]++; waiting[proposal.Observer] > p.MaxDeferred {
+				outcome = Rejected
+			}
+		}
+		decisions = append(decisions, Decision{proposal, outcome, reason})
+	}
+	return decisions
+}
+
+// fault finds what rules a proposal out whatever room there is.
+func (p Policy) fault(s State, proposal Proposal, inRound map[string]bool) (Reason, bool) {
+	missing := func(ref string) bool { return p.Exists != nil && !p.Exists(ref) }
+	switch {
+	case slices.Contains(p.Muted, proposal.Observer):
+		return Muted, true
+	case proposal.Text == "" || slices.ContainsFunc(proposal.Refs, missing):
+		return InvalidReference, true
+	case s.seen[proposal.key()]:
+		return AlreadySeen, true
+	case proposal.Step < s.turnStart || s.step-proposal.Step > p.MaxAge:
+		return Stale, true
+	case !(proposal.Doubt <= p.MaxDoubt):
+		return LowConfidence, true
+	case inRound[proposal.key()] || inRound[proposal.Text]:
+		return Duplicate, true
+	}
+	return "", false
+}
+
+// admit finds room for a proposal, now or later.
+func (p Policy) admit(s State, spent tally, proposal Proposal) (Outcome, Reason) {
+	// No observer takes more than half of a turn, and the last of its share is kept for what is urgent.
+	parts := 3
+	if urgency(proposal) == Urgent {
+		parts = 2
+	}
+	share := Amount{max(p.PerTurn.Advisories/parts, 1), p.PerTurn.Bytes / parts}
+	last, spoke := s.spokeAt[proposal.Observer]
+	switch {
+	case len(proposal.Text) > p.PerStep.Bytes,
+		!spent.turn.plus(proposal).within(p.PerTurn),
+		!spent.byObserver[proposal.Observer].plus(proposal).within(share):
+		return Rejected, OverBudget
+	case spoke && last < s.step && s.step-last <= p.Cooldown && urgency(proposal) != Urgent:
+		return Deferred, CoolingDown
+	case !spent.step.plus(proposal).within(p.PerStep):
+		return Deferred, OverBudget
+	}
+	return Accepted, Fresh
+}
+
+func urgency(p Proposal) Priority { return min(max(p.Priority, Low), Urgent) }

@@ -1,0 +1,115 @@
+package reconciler
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func decide(p Policy, s *State, proposals ...Proposal) []Decision {
+	decisions := p.Decide(*s, proposals)
+	for _, d := range decisions {
+		s.Record(d)
+	}
+	return decisions
+}
+
+func TestReasons(t *testing.T) {
+	policy := DefaultPolicy()
+	policy.Muted = []string{"noisy"}
+	policy.Exists = func(ref string) bool { return ref == "real" }
+	for _, c := range []struct {
+		proposal Proposal
+		outcome  Outcome
+		reason   Reason
+	}{
+		{Proposal{Text: "new", Step: 9, Refs: []string{"real"}}, Accepted, Fresh},
+		{Proposal{Text: "rival", Step: 9}, Rejected, Duplicate},
+		{Proposal{Text: "reworded", Key: "said", Step: 9}, Rejected, AlreadySeen},
+		{Proposal{Text: "late", Step: 2}, Rejected, Stale},
+		{Proposal{Text: "new", Step: 9, Refs: []string{"made up"}}, Rejected, InvalidReference},
+		{Proposal{Text: "new", Step: 9, Doubt: 0.9}, Rejected, LowConfidence},
+		{Proposal{Text: "new", Step: 9, Observer: "noisy"}, Rejected, Muted},
+		{Proposal{Text: "new", Step: 9, Observer: "spoke"}, Deferred, CoolingDown},
+		{Proposal{Text: "new", Step: 9, Observer: "spoke", Priority: Urgent}, Accepted, Fresh},
+		{Proposal{Text: strings.Repeat("x", 4001), Step: 9, Priority: Urgent}, Rejected, OverBudget},
+	} {
+		var s State
+		for range 8 {
+			s.NextStep()
+		}
+		decide(policy, &s, Proposal{Observer: "spoke", Text: "said", Step: 8})
+		s.NextStep()
+		for _, d := range decide(policy, &s, Proposal{Observer: "rival", Text: "rival", Step: 9}, c.proposal) {
+			if d.Observer != "rival" && (d.Outcome != c.outcome || d.Reason != c.reason) {
+				t.Errorf("%.20s: %s (%s), want %s (%s)", c.proposal.Text, d.Outcome, d.Reason, c.outcome, c.reason)
+			}
+		}
+	}
+}
+
+func TestFloodsStarveNoOne(t *testing.T) {
+	policy := DefaultPolicy()
+	policy.PerStep.Advisories = 1
+	var s State
+	quiet := []Proposal{{Observer: "quiet", Text: "quiet", Priority: Low}}
+	for range policy.MaxAge {
+		proposals := quiet
+		for i := range 1000 {
+			proposals = append(proposals, Proposal{Observer: fmt.Sprint(i % 2), Text: fmt.Sprint(s.Step(), i), Priority: 99, Step: s.Step()})
+		}
+		for _, d := range decide(policy, &s, proposals...) {
+			if d.Observer == "quiet" && d.Outcome == Accepted {
+				return
+			}
+		}
+		quiet = nil
+		s.NextStep()
+	}
+	t.Error("the quiet observer was never heard")
+}
+
+func TestRulesHoldOverAnyHistory(t *testing.T) {
+	policy := DefaultPolicy()
+	rapid.Check(t, func(t *rapid.T) {
+		var s State
+		var step, turn Amount
+		seen := map[string]bool{}
+		proposal := rapid.Custom(func(t *rapid.T) Proposal {
+			return Proposal{
+				Observer: rapid.SampledFrom([]string{"a", "b", "c", "d"}).Draw(t, "observer"),
+				Text:     strings.Repeat("x", 20*rapid.IntRange(0, 220).Draw(t, "size")),
+				Priority: Priority(rapid.IntRange(-3, 3).Draw(t, "priority")),
+				Step:     s.Step() - rapid.IntRange(0, 8).Draw(t, "age"),
+			}
+		})
+		t.Repeat(map[string]func(*rapid.T){
+			"turn": func(*rapid.T) { s.NextTurn(); step, turn = Amount{}, Amount{} },
+			"step": func(*rapid.T) { s.NextStep(); step = Amount{} },
+			"decide": func(t *rapid.T) {
+				proposals := rapid.SliceOfN(proposal, 0, 30).Draw(t, "proposals")
+				first, waiting := policy.Decide(s, proposals), len(s.deferred)
+				decisions := decide(policy, &s, proposals...)
+				if !reflect.DeepEqual(first, decisions) || len(decisions) != waiting+len(proposals) {
+					t.Fatal("Decide is not pure, or lost a proposal")
+				}
+				for _, d := range decisions {
+					if d.Outcome != Accepted {
+						continue
+					}
+					step, turn = step.plus(d.Proposal), turn.plus(d.Proposal)
+					if seen[d.Text] || !step.within(policy.PerStep) || !turn.within(policy.PerTurn) {
+						t.Fatalf("accepted twice or over a cap: step %v, turn %v", step, turn)
+					}
+					seen[d.Text] = true
+				}
+				if len(s.deferred) > 4*policy.MaxDeferred {
+					t.Fatalf("%d proposals wait", len(s.deferred))
+				}
+			},
+		})
+	})
+}

@@ -1,0 +1,103 @@
+package reconciler
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// State is the reconciler's memory. The zero State is ready to use.
+// It is a fold: replaying the same calls from a log rebuilds it.
+type State struct {
+	step, turnStart int
+	seen            map[string]bool // keys that the model has read
+	spokeAt         map[string]int  // by observer, the step of its last advisory in this turn
+	passedOver      map[string]int  // by observer, the steps that it has waited since then
+	spent           tally
+	deferred        []Proposal
+}
+
+// Step counts the calls of NextStep and NextTurn. Proposals carry it, so that late ones can be told.
+func (s *State) Step() int { return s.step }
+
+// NextTurn notes a new prompt from the user.
+func (s *State) NextTurn() {
+	s.step++
+	s.turnStart, s.spent, s.spokeAt, s.passedOver = s.step, tally{}, nil, nil
+}
+
+// NextStep notes a reply from the model.
+func (s *State) NextStep() {
+	s.step++
+	s.spent.step = Amount{}
+	waiting := map[string]int{}
+	for _, p := range s.deferred {
+		waiting[p.Observer] = s.passedOver[p.Observer] + 1
+	}
+	s.passedOver = waiting
+}
+
+// Record notes a decision. Record those of one round in the order in which Decide gave them.
+func (s *State) Record(d Decision) {
+	if i := slices.IndexFunc(s.deferred, d.same); i >= 0 {
+		s.deferred = slices.Delete(slices.Clone(s.deferred), i, i+1)
+	}
+	switch d.Outcome {
+	case Deferred:
+		s.deferred = append(s.deferred, d.Proposal)
+	case Accepted:
+		put(&s.seen, d.key(), true)
+		put(&s.spokeAt, d.Observer, s.step)
+		delete(s.passedOver, d.Observer)
+		s.spent.add(d.Proposal)
+	}
+}
+
+func (p Proposal) same(q Proposal) bool {
+	return p.Observer == q.Observer && p.Key == q.Key && p.Text == q.Text && p.Step == q.Step
+}
+
+// fairOrder lets every observer have its first say before any has a second.
+// Within a round, priority decides, and each step of waiting is worth one level of it.
+func (s *State) fairOrder(byUrgency []Proposal) []Proposal {
+	type place struct {
+		Proposal
+		round, weight int
+	}
+	places, count := make([]place, len(byUrgency)), map[string]int{}
+	for i, p := range byUrgency {
+		places[i] = place{p, count[p.Observer], int(urgency(p)) + s.passedOver[p.Observer]}
+		count[p.Observer]++
+	}
+	slices.SortStableFunc(places, func(a, b place) int {
+		return cmp.Or(cmp.Compare(a.round, b.round), cmp.Compare(b.weight, a.weight))
+	})
+	ordered := make([]Proposal, len(places))
+	for i, p := range places {
+		ordered[i] = p.Proposal
+	}
+	return ordered
+}
+
+// tally is what has been advised in the current step and turn.
+type tally struct {
+	step, turn Amount
+	byObserver map[string]Amount
+}
+
+func (t *tally) add(p Proposal) {
+	t.step, t.turn = t.step.plus(p), t.turn.plus(p)
+	put(&t.byObserver, p.Observer, t.byObserver[p.Observer].plus(p))
+}
+
+func (t tally) clone() tally {
+	t.byObserver = maps.Clone(t.byObserver)
+	return t
+}
+
+func put[V any](m *map[string]V, key string, value V) {
+	if *m == nil {
+		*m = map[string]V{}
+	}
+	(*m)[key] = value
+}
