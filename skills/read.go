@@ -37,13 +37,14 @@ func (r *Root) readBytes(path string, limit int64) (data []byte, whole bool, fau
 	return data, info.Size() <= limit, nil
 }
 
-// readText returns the lines that start within limit bytes of a file, and whether they are all of it.
+// readText returns the whole lines within limit bytes of a file, and whether they are all of it.
 func (r *Root) readText(path string, limit int64) (content string, whole bool, fault *Diagnostic) {
 	data, whole, fault := r.readBytes(path, limit)
 	if fault != nil {
 		return "", false, fault
 	}
 	content, err := text.Decode(data)
+	content = strings.ReplaceAll(content, "\r", "\n") // YAML and Markdown both end a line at a lone CR
 	if before, _, found := strings.Cut(content, "\x00"); found {
 		return "", false, failure("encoding", path, lineAfter(before), "holds a NUL byte, so it is binary or UTF-16 without a byte order mark", "save it as UTF-8")
 	}

@@ -76,6 +76,7 @@ func isFence(line string) bool {
 
 // parseHeader reads a header whose first line is the file's line start.
 func parseHeader(header string, start int) ([]Field, error) {
+	header = strings.ReplaceAll(header, "\u00a0", " ") // as pasted from a web page
 	lines := strings.Split(header, "\n")
 	mapping := parseMapping(header)
 	if mapping == nil {

@@ -1,0 +1,67 @@
+package skills
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+)
+
+type files map[string]string
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t testing.TB, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %#v\nwant %#v", got, want)
+	}
+}
+
+func (f files) writeTo(t testing.TB, dir string) string {
+	t.Helper()
+	for name, content := range f {
+		path := filepath.Join(dir, name)
+		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		must(t, os.WriteFile(path, []byte(content), 0o644))
+	}
+	return dir
+}
+
+func (f files) root(t testing.TB, scope Scope) Root {
+	return Root{Scope: scope, Dir: f.writeTo(t, t.TempDir())}
+}
+
+func md(name, description string, more ...string) string {
+	header := "---\nname: " + name + "\ndescription: " + description + "\n"
+	for _, line := range more {
+		header += line + "\n"
+	}
+	return header + "---\nBody.\n"
+}
+
+func ids(c *Catalog) (ids []string) {
+	for _, s := range c.All() {
+		ids = append(ids, s.ID)
+	}
+	return ids
+}
+
+func codes(diagnostics []Diagnostic) (codes []string) {
+	for _, d := range diagnostics {
+		codes = append(codes, d.Code)
+	}
+	return codes
+}
+
+func load(t testing.TB, c *Catalog, id string) Skill {
+	t.Helper()
+	s, err := c.Load(id)
+	must(t, err)
+	return s
+}

@@ -1,0 +1,160 @@
+package skills
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func TestFilesAsTyped(t *testing.T) {
+	clean, chinese := md("x", "Does it"), strings.Repeat("数据库", 200)
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	must(t, err)
+	for _, tc := range []struct{ content, id, description, code string }{
+		{"\ufeff" + clean, "x", "Does it", ""},
+		{utf16, "x", "Does it", ""},
+		{strings.ReplaceAll(clean, "\n", "\r\n"), "x", "Does it", ""},
+		{strings.ReplaceAll(clean, "\n", "\r"), "x", "Does it", ""},
+		{strings.ReplaceAll(clean, " ", "\u00a0"), "x", "Does it", ""},
+		{"\n\n" + clean, "x", "Does it", ""},
+		{md("x", "Lint SQL. Use when: a query changes"), "x", "Lint SQL. Use when: a query changes", ""},
+		{md("x # ours", "Fix bug #12 fast"), "x", "Fix bug #12 fast", ""},
+		{md("no", "1.10", "metadata: {needs: {bins: [jq]}}"), "no", "1.10", ""},
+		{md("x", "First", "description: Last"), "x", "Last", ""},
+		{"---\nName: x\nDescription: Does it\n---\n", "x", "Does it", ""},
+		{md("x", "|\n  a\n  ---\n  b"), "x", "a\n---\nb", ""},
+		{md("My Skill", "d"), "dir", "d", ""},
+		{md("../a", "d"), "dir", "d", ""},
+		{md("builtin:plan", "d"), "dir", "d", ""},
+		{md("", "d"), "dir", "d", ""},
+		{md("re\u0301sume\u0301", chinese), "résumé", chinese, ""},
+		{md("x", `"a \e[2J"`), "x", `a \x1b[2J`, ""},
+		{"---\nname: x\n---\n# Title\n\nOne\ntwo.\n\nMore.", "x", "One two.", "no-description"},
+		{"Just text.", "dir", "Just text.", "no-description"},
+	} {
+		c, diagnostics := Scan(files{"dir/SKILL.md": tc.content}.root(t, User))
+		s := load(t, c, tc.id)
+		equal(t, []string{s.ID, s.Description, strings.Join(codes(diagnostics), "")}, []string{tc.id, tc.description, tc.code})
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for _, tc := range []struct {
+		content, cause string
+		line           int
+	}{
+		{"---\nname: x\n", "never closed", 1},
+		{"---\nname: x\n\nText.\n\n---\nMore.", "not closed before the text on line 4", 1},
+		{md("x", "caf\xe9 au lait"), "not UTF-8", 3},
+		{md("x", "d", "<<<<<<< HEAD"), "merge conflict", 4},
+		{md("x", "d", "a: &a [*a]"), "100,000 values", 2},
+		{md("x", strings.Repeat("a", 300<<10)), "256 KiB", 1},
+		{strings.Repeat("a", maxFileSize+1), "4 MiB", 0},
+		{"", "is empty", 1},
+	} {
+		c, d := Scan(files{"bad/SKILL.md": tc.content, "good/SKILL.md": md("good", "d")}.root(t, User))
+		equal(t, ids(c), []string{"good"})
+		if len(d) != 1 || d[0].Severity != SeverityError || d[0].Line != tc.line || !strings.Contains(d[0].Message, tc.cause) {
+			t.Errorf("want %q on line %d, got %v", tc.cause, tc.line, d)
+		}
+	}
+}
+
+func TestLayouts(t *testing.T) {
+	root := files{
+		"group/sub/a/SKILL.md": md("a", "A"), "group/sub/a/inner/SKILL.md": md("inner", "I"), "b/skill.md": md("b", "B"), "c/SKILL.MD": md("c", "C"),
+		"node_modules/n/SKILL.md": md("n", "N"), ".git/g/SKILL.md": md("g", "G"), "fifo/x": "", "file/x": "",
+		strings.Repeat("d/", maxDepth+1) + "SKILL.md": md("deep", "D"),
+	}.root(t, User)
+	outside := files{"e/SKILL.md": md("e", "E"), "f.md": md("f", "F")}.writeTo(t, t.TempDir())
+	for link, target := range map[string]string{
+		root.Dir + "/e": outside + "/e", root.Dir + "/file/SKILL.md": outside + "/f.md",
+		root.Dir + "/gone": "nowhere", root.Dir + "/loop": "..", outside + "/root": root.Dir,
+	} {
+		must(t, os.Symlink(target, link))
+	}
+	must(t, syscall.Mkfifo(root.Dir+"/fifo/SKILL.md", 0o644))
+	c, diagnostics := Scan(Root{Dir: outside + "/root"}, root, Root{Dir: outside + "/f.md"}, Root{Dir: outside + "/absent"})
+	equal(t, ids(c), []string{"a", "b", "c", "e", "f", "inner"})
+	equal(t, codes(diagnostics), []string{"too-deep", "dangling-link", "link-loop", "not-a-folder", "file-name", "file-name", "not-a-file"})
+
+	w := walker{root: &root, seen: map[string]bool{}, budget: 3}
+	w.walk()
+	equal(t, codes(w.diagnostics), []string{"too-many-folders"})
+}
+
+func TestProjectRoots(t *testing.T) {
+	repo := files{".claude/skills/folder/SKILL.md": md("other", "d"), "sub/.codex/skills/x/SKILL.md": md("named", "d")}.writeTo(t, t.TempDir())
+	c, _ := Scan(ProjectRoots(repo+"/sub", repo)...)
+	equal(t, ids(c), []string{"folder", "named"})
+	c, _ = Scan(ProjectRoots(repo+"/sub", "")...)
+	equal(t, ids(c), []string{"named"})
+}
+
+func TestSidecar(t *testing.T) {
+	root := files{
+		"c/SKILL.md": "Fix $0 with ${CLAUDE_PLUGIN_ROOT}", "c/.muse-skill.json": `{"version":1,"id":"p:c","dialect":"claude-command","plugin_root":"../.p"}`,
+		"n/SKILL.md": md("n", "d"), "n/.muse-skill.json": `{"version":2}`,
+	}.root(t, User)
+	c, diagnostics := Scan(root)
+	equal(t, codes(diagnostics), []string{"sidecar"})
+	s := load(t, c, "p:c")
+	equal(t, s.Activation, UserOnly)
+	got, err := s.Render(Invocation{Arguments: "a b"})
+	must(t, err)
+	equal(t, got, "Fix a with "+beside(root.Dir, ".p"))
+}
+
+func TestCacheNeverChangesResults(t *testing.T) {
+	root, scanner := files{"a/SKILL.md": md("a", "zebra")}.root(t, User), Scanner{CacheDir: t.TempDir()}
+	path := filepath.Join(root.Dir, "a", skillFile)
+	info, err := os.Stat(path)
+	must(t, err)
+	for i := range 20 {
+		word := []string{"tiger", "zebra"}[i%2]
+		must(t, os.WriteFile(path, []byte(md("a", word)), 0o644))
+		must(t, os.Chtimes(path, info.ModTime(), info.ModTime()))
+		c, _ := scanner.Scan(root)
+		equal(t, c.All()[0].Description, word)
+		equal(t, len(c.Search(word, 1)), 1)
+	}
+	later := func() []Summary {
+		c, _ := scanner.scan(time.Now().Add(time.Hour), []Root{root})
+		return c.All()
+	}
+	want, file := later(), cacheFile(scanner.CacheDir, "skill-headers", root.Dir+"\x00")
+	equal(t, len(readCache(file)), 1)
+	equal(t, later(), want)
+	data, err := os.ReadFile(file)
+	must(t, err)
+	must(t, os.WriteFile(file, []byte(strings.ReplaceAll(string(data), "zebra", "cobra")), 0o600))
+	equal(t, later(), want)
+	files{"a/.muse-skill.json": `{"version":1,"activation":"off"}`}.writeTo(t, root.Dir)
+	equal(t, later()[0].Activation, Off)
+}
+
+func BenchmarkScan(b *testing.B) {
+	for _, n := range []int{1000, 10_000} {
+		library := files{}
+		for i := range n {
+			name := fmt.Sprint("skill-", i)
+			library[name+"/SKILL.md"] = md(name, strings.Repeat("word ", 50)) + strings.Repeat("Some body.\n", 550)
+		}
+		roots, later := []Root{library.root(b, User)}, time.Now().Add(time.Hour)
+		for kind, scanner := range map[string]Scanner{"cold": {}, "warm": {CacheDir: b.TempDir()}} {
+			scanner.scan(later, roots)
+			b.Run(fmt.Sprint(kind, "/", n), func(b *testing.B) {
+				for b.Loop() {
+					c, _ := scanner.scan(later, roots)
+					c.Listing(16_000)
+				}
+			})
+		}
+	}
+}
