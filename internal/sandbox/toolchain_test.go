@@ -1,0 +1,103 @@
+package sandbox_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/muse/muse/internal/sandbox"
+)
+
+const commitAll = "git init -q; git add -A; git -c user.name=t -c user.email=t@example.com commit -qm first; "
+
+func TestGo(t *testing.T) {
+	needProgram(t, "go")
+	needProgram(t, "git")
+	m := newConfined(t)
+	var archive bytes.Buffer
+	module := zip.NewWriter(&archive)
+	source, err := module.Create("example.com/dep@v1.0.0/dep.go")
+	check(t, err)
+	_, err = source.Write([]byte("package dep\nconst Answer = 42\n"))
+	check(t, errors.Join(err, module.Close()))
+	m.write("../proxy/example.com/dep/@v/v1.0.0.zip", archive.String())
+	m.write("../proxy/example.com/dep/@v/v1.0.0.mod", "module example.com/dep\n")
+	m.write("../proxy/example.com/dep/@v/v1.0.0.info", `{"Version":"v1.0.0"}`)
+	m.write("go.mod", "module example.com/app\ngo 1.21\nrequire example.com/dep v1.0.0\n")
+	m.write("cmd/main.go", "package main\nimport \"example.com/dep\"\nfunc main() { println(dep.Answer) }\n")
+	m.write("cmd/main_test.go", "package main\nimport \"testing\"\nfunc TestMainRuns(*testing.T) { main() }\n")
+	m.setenv("GOPROXY=off", "GOSUMDB=off")
+	m.host("go telemetry off; GOPROXY=file://" + m.root + "/proxy go mod tidy -modcacherw; rm -r ../proxy")
+
+	contains(t, m.ok("go test -v ./... && go build -o /tmp/app ./cmd"), "42", "ok")
+	m.made = nil
+	contains(t, m.ok("go test -v ./..."), "(cached)")
+
+	m.host(commitAll)
+	m.RepoRoot, m.Workspace, m.made = m.Workspace, m.Workspace+"/cmd", nil
+	// The same cache spares this test a second build of the standard library.
+	m.host("cp -r " + m.CacheDir + "/sandbox/*/build/gocache ~/warm")
+	contains(t, m.ok("cp -r ~/warm $GOCACHE; go build -o /tmp/app .; go version -m /tmp/app"), "vcs.revision")
+}
+
+func TestGitLayouts(t *testing.T) {
+	needProgram(t, "git")
+	m := newConfined(t)
+	worktree, err := os.MkdirTemp("", "muse-test-") //nolint:usetesting // it must not share a folder with the repository
+	check(t, err)
+	defer os.RemoveAll(worktree)
+	m.write("sub/f", "")
+	m.host(commitAll + "git worktree add -q " + worktree)
+	m.Home, m.CacheDir = "", ""
+	for _, root := range []string{m.Workspace, worktree} {
+		for _, dir := range []string{root, root + "/sub"} {
+			m.RepoRoot, m.Workspace, m.made = root, dir, nil
+			contains(t, m.ok("touch new; git status --short; git log --oneline"), "?? new", "first")
+			contains(t, m.fails("git add new"), "--disable-sandbox")
+			equal(t, m.host("rm new; git status --short --ignored; test ! -e sub/.git"), "")
+		}
+	}
+}
+
+func TestNpm(t *testing.T) {
+	needProgram(t, "npm")
+	m := newConfined(t)
+	m.write("../home/.npmrc", "//registry.example.com/:_authToken=secret\n")
+	m.write("node_modules/dep/index.js", "module.exports = 42")
+	m.write("package.json", `{"scripts": {"test": "node -p \"require('dep') + 1\""}}`)
+	contains(t, m.ok("npm test"), "43")
+}
+
+func TestPytest(t *testing.T) {
+	needProgram(t, "pytest")
+	m := newConfined(t)
+	m.write("test_it.py", "import multiprocessing\ndef test_it(tmp_path):\n    with multiprocessing.Lock():\n        (tmp_path / 'f').write_text('x')\n")
+	contains(t, m.ok("pytest"), "1 passed")
+}
+
+func TestCargo(t *testing.T) {
+	needProgram(t, "git")
+	sysroot, err := exec.Command("rustc", "--print", "sysroot").Output()
+	if err != nil {
+		t.Skip("no Rust toolchain:", err)
+	}
+	m := newConfined(t)
+	m.setenv("PATH=" + strings.TrimSpace(string(sysroot)) + "/bin:" + os.Getenv("PATH"))
+	const manifest = "[package]\nversion = '1.0.0'\nedition = '2021'\n"
+	m.write("../dep/Cargo.toml", manifest+"name = 'dep'\n")
+	m.write("../dep/src/lib.rs", "pub const ANSWER: i32 = 42;")
+	m.write("Cargo.toml", manifest+"name = 'app'\n[dependencies]\ndep = { git = 'file://"+m.root+"/dep' }\n")
+	m.write("src/lib.rs", "#[test] fn answer() { assert_eq!(dep::ANSWER, 42) }")
+	old := m.write("../old.rs", "#[test] fn answer() { assert_eq!(dep::ANSWER, 41) }")
+	m.host("(cd ../dep; " + commitAll + "); cargo fetch; rm -rf ../dep")
+	m.setenv("CARGO_TARGET_DIR=" + m.Home + "/target")
+
+	contains(t, m.ok("cargo test"), "1 passed")
+	output, _ := m.run(sandbox.Command{Script: "cargo test --lib", Layer: &sandbox.Layer{Files: map[string]string{"src/lib.rs": old}}})
+	contains(t, output, "1 failed")
+	contains(t, m.ok("cargo test --lib"), "1 passed")
+}

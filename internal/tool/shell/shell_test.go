@@ -1,0 +1,129 @@
+package shell
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+
+	"github.com/muse/muse/internal/sandbox"
+	"github.com/muse/muse/internal/sandbox/sandboxtest"
+	"github.com/muse/muse/internal/tool"
+)
+
+func newBox(t *testing.T) *sandbox.Sandbox {
+	sandboxtest.Require(t)
+	box := sandbox.New(sandbox.Policy{Workspace: t.TempDir(), Env: []string{"PATH=" + os.Getenv("PATH")}})
+	t.Cleanup(func() { box.Close() })
+	return box
+}
+
+func use(ctx context.Context, bash tool.Tool, args string) (tool.Result, error) {
+	action, err := bash.Prepare(json.RawMessage(args))
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if !action.HasEffect() {
+		return tool.Result{}, errors.New("the command would skip approval")
+	}
+	return action.Run(ctx)
+}
+
+func TestTool(t *testing.T) {
+	readOnly := false
+	bash := Tool(newBox(t), func() bool { return readOnly })
+	for _, row := range []struct {
+		args, want       string
+		readOnly, failed bool
+	}{
+		{args: `{"command": "touch f"}`, want: `^\[exit code 0]$`},
+		{args: `{"command": "printf 'a\\377'; exit 3"}`, want: `^a\?\n\[exit code 3]$`, failed: true},
+		{args: `{"command": "sleep 600", "timeout_ms": 20}`, want: `\[timed out after 20ms.*timeout_ms`, failed: true},
+		{args: `{"command": "touch ../f"}`, want: `\n\[sandbox] .*--disable-sandbox.\n\[exit code 1]$`, failed: true},
+		{args: `{"command": "rm f"}`, want: `read-only for now`, readOnly: true, failed: true},
+	} {
+		readOnly = row.readOnly
+		got, err := use(t.Context(), bash, row.args)
+		if err != nil || got.Failed != row.failed || !regexp.MustCompile(row.want).MatchString(got.Output) {
+			t.Errorf("%s: got %+v, %v", row.args, got, err)
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := use(ctx, bash, `{"command": "true"}`); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled call gave %v", err)
+	}
+}
+
+func TestArguments(t *testing.T) {
+	for _, args := range []string{`{}`, `{"command": " "}`, `{"command": "true", "timeout_ms": -1}`} {
+		if _, err := Tool(nil, nil).Prepare(json.RawMessage(args)); err == nil {
+			t.Errorf("%s was accepted", args)
+		}
+	}
+	if got := (arguments{TimeoutMS: math.MaxInt}).timeout(); got != maxTimeout {
+		t.Errorf("the longest timeout is %v", got)
+	}
+}
+
+func TestLongOutputCanBeReadLater(t *testing.T) {
+	box := newBox(t)
+	output, _, err := Run(t.Context(), box, sandbox.Command{Script: "seq 100000"})
+	saved := regexp.MustCompile(`the whole output is in (\S+)`).FindStringSubmatch(output)
+	if err != nil || saved == nil || !strings.HasPrefix(output, "1\n2\n") || !strings.HasSuffix(output, "\n100000\n") {
+		t.Fatalf("got %q, %v", output, err)
+	}
+	if path, err := box.ResolveRead(saved[1]); path != saved[1] {
+		t.Errorf("the file tools get %q, %v", path, err)
+	}
+	if output, result, err := Run(t.Context(), box, sandbox.Command{Script: "seq 100000 | cmp - " + saved[1]}); err != nil || result.ExitCode != 0 {
+		t.Errorf("a later command gets %q, %v", output, err)
+	}
+}
+
+func TestCaptureIsTheSameHoweverItIsWritten(t *testing.T) {
+	dir := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		all := "<" + strings.Repeat("é€x", rapid.IntRange(0, 30_000).Draw(t, "repeats")) + ">"
+		step := rapid.IntRange(100, 70_000).Draw(t, "step")
+		c := &capture{tempDir: func() (string, error) { return dir, nil }}
+		for i := 0; i < len(all); i += step {
+			fmt.Fprint(c, all[i:min(i+step, len(all))])
+		}
+		shown := c.finish()
+		if len(all) <= maxOutput {
+			if shown != all || c.file != nil {
+				t.Fatal("short output was changed or saved")
+			}
+			return
+		}
+		saved, _ := os.ReadFile(c.file.Name())
+		head, _, _ := strings.Cut(shown, "\n")
+		tail := shown[strings.LastIndex(shown, "\n")+1:]
+		if string(saved) != all || !utf8.ValidString(shown) || !strings.HasPrefix(all, head) || !strings.HasSuffix(all, tail) ||
+			!strings.Contains(shown, fmt.Sprintf(" %d bytes", len(all)-len(head)-len(tail))) {
+			t.Fatalf("saved %d of %d bytes and showed %q", len(saved), len(all), shown)
+		}
+	})
+}
+
+func TestCaptureIsBounded(t *testing.T) {
+	for want, tempErr := range map[string]error{"the first 10 MiB": nil, "could not be saved: disk full": errors.New("disk full")} {
+		c := &capture{tempDir: func() (string, error) { return t.TempDir(), tempErr }}
+		for range 400 {
+			fmt.Fprint(c, strings.Repeat("x", 32<<10))
+		}
+		shown := c.finish()
+		if !strings.Contains(shown, want) || len(shown) > maxOutput+300 || cap(c.kept) > 1<<20 || c.saved > maxSaved {
+			t.Errorf("%s: showed %d bytes, kept %d, saved %d", want, len(shown), cap(c.kept), c.saved)
+		}
+	}
+}
