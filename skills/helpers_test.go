@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 )
 
@@ -38,11 +39,8 @@ func (f files) root(t testing.TB, scope Scope) Root {
 }
 
 func md(name, description string, more ...string) string {
-	header := "---\nname: " + name + "\ndescription: " + description + "\n"
-	for _, line := range more {
-		header += line + "\n"
-	}
-	return header + "---\nBody.\n"
+	lines := append([]string{"name: " + name, "description: " + description}, more...)
+	return "---\n" + strings.Join(lines, "\n") + "\n---\nBody.\n"
 }
 
 func ids(c *Catalog) (ids []string) {

@@ -1,7 +1,10 @@
 // Package markup finds things in the Markdown of a skill: commands, links and hidden characters.
 package markup
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Command is a !`command`, whose output takes its place when the skill is invoked.
 type Command struct {
@@ -51,8 +54,8 @@ func codeSpans(s string) []span {
 		}
 	}
 	closer, next := make([]int, len(runs)), map[int]int{}
-	for i := len(runs) - 1; i >= 0; i-- {
-		length := runs[i].end - runs[i].start
+	for i, run := range slices.Backward(runs) {
+		length := run.end - run.start
 		closer[i], next[length] = next[length], i
 	}
 	var spans []span
