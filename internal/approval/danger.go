@@ -1,0 +1,54 @@
+package approval
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+const (
+	askUser        = "; leave it to the user"
+	overwritesDisk = "it overwrites a disk" + askUser
+	deletesInBulk  = "it deletes files that it does not name; list them first, then remove them by name with plain rm"
+)
+
+// danger says why a program is held and what to do instead, or "" if it is ordinary work.
+func danger(name string, a args, bulk bool) string {
+	switch {
+	case !known(name):
+		return unknownProgram
+	case name == "git":
+		return gitDanger(a)
+	case name == "rm" && a.mayHave("-r -R -f --recursive --force"):
+		return "recursive or forced removal cannot be undone; remove files by name with plain rm, and empty folders with rmdir"
+	case bulk && among(name, "rm unlink"), name == "find" && a.contains("-delete"), name == "rsync" && rsyncDeletes(a):
+		return deletesInBulk
+	case among(name, "shred srm"):
+		return "it destroys files beyond recovery; use plain rm"
+	case name == "dd" && slices.ContainsFunc(a, ddWrites):
+		return "dd overwrites its target in place; write a new file with cp or a redirection"
+	case strings.HasPrefix(name, "mkfs"), strings.HasPrefix(name, "newfs"), among(name, "mke2fs mkswap wipefs fdisk sfdisk sgdisk parted blkdiscard"),
+		name == "tee" && slices.ContainsFunc(a, isDisk), name == "cp" && isDisk(a.from(max(len(a)-1, 0)).first()):
+		return overwritesDisk
+	case among(name, "sudo su doas pkexec runuser"):
+		return "it runs with another user's rights; do without them, or tell the user what is needed"
+	case among(name, "shutdown reboot halt poweroff"), name == "crontab" && !a.contains("-l"):
+		return "it changes the machine beyond this workspace" + askUser
+	case among(name, "npm pnpm yarn cargo poetry uv twine gem docker podman") && among(a.operands().first(), "publish unpublish upload push yank") && !a.contains("--dry-run"):
+		return "it changes what a registry publishes" + askUser
+	}
+	return ""
+}
+
+func rsyncDeletes(a args) bool {
+	return slices.ContainsFunc(a, func(arg string) bool { return strings.HasPrefix(arg, "--del") })
+}
+
+func ddWrites(arg string) bool {
+	target, ok := strings.CutPrefix(arg, "of=")
+	return ok && !among(target, "/dev/null /dev/stdout /dev/stderr")
+}
+
+func isDisk(file string) bool {
+	return matchesAny([]string{"/dev/sd*", "/dev/hd*", "/dev/vd*", "/dev/xvd*", "/dev/nvme*", "/dev/mmcblk*", "/dev/disk*", "/dev/rdisk*", "/dev/mapper/*", "/dev/md*", "/dev/loop*"}, path.Clean(file))
+}

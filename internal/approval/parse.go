@@ -1,0 +1,207 @@
+package approval
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	maxScriptBytes = 128 << 10
+	maxWorkBytes   = 1 << 20 // of nested scripts and expanded words together
+	maxDepth       = 32
+)
+
+// A stage is one thing that a command does: run a program, redirect, or set a variable.
+type stage struct {
+	text     string   // as written
+	env      []string // NAME=value, set for this program alone
+	argv     args     // empty unless it runs a program
+	readOnly bool
+	danger   string // why it is held, and what to do instead
+	unread   bool   // it could not be reviewed, so no rule can clear it
+}
+
+// A parser lists the stages of a command, and of the scripts nested in it.
+type parser struct {
+	stages      []stage
+	depth, work int
+	stopped     bool
+}
+
+// A script is one piece of shell source.
+type script struct {
+	*parser
+	source string
+	vars   variables
+}
+
+func parse(command string) []stage {
+	var p parser
+	p.script(command)
+	return p.stages
+}
+
+func (p *parser) add(s stage) { p.stages = append(p.stages, s) }
+
+func (p *parser) refuse(text, reason string) { p.add(stage{text: text, danger: reason, unread: true}) }
+
+// within charges bytes of work, and reports whether the review is still within its limits.
+func (p *parser) within(text string, bytes int) bool {
+	if p.work += bytes; !p.stopped && (p.work > maxWorkBytes || p.depth > maxDepth) {
+		p.stopped = true
+		p.refuse(text, fmt.Sprintf("it nests deeper than %d levels or expands to over %d MiB, so it cannot be reviewed; split it up", maxDepth, maxWorkBytes>>20))
+	}
+	return !p.stopped
+}
+
+func (p *parser) script(source string) {
+	if len(source) > maxScriptBytes {
+		p.refuse(source, fmt.Sprintf("it is over %d KiB, so it cannot be reviewed; split it up, and write long text with write_file", maxScriptBytes>>10))
+		return
+	}
+	if !p.within(source, len(source)) {
+		return
+	}
+	// To bash a carriage return is a letter, but to this parser it is a space that can start a comment.
+	source = strings.NewReplacer("\r#", unknown+"#", "\\\r", "\\"+unknown).Replace(source)
+	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	if err != nil {
+		p.refuse(source, fmt.Sprintf("it does not parse as bash (%v); correct the syntax", err))
+		return
+	}
+	s := script{p, source, newVariables(source)}
+	for _, stmt := range file.Stmts {
+		s.topLevel(stmt)
+	}
+}
+
+// topLevel keeps the value of an assignment for as long as it is sure to have run.
+func (s script) topLevel(stmt *syntax.Stmt) {
+	var unsure []string
+	for i, link := range andChain(stmt) {
+		s.statement(link)
+		if names := s.bind(link); i > 0 || stmt.Background {
+			unsure = append(unsure, names...)
+		}
+	}
+	for _, name := range unsure {
+		delete(s.vars.values, name)
+	}
+}
+
+func andChain(stmt *syntax.Stmt) []*syntax.Stmt {
+	if and, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && and.Op == syntax.AndStmt && len(stmt.Redirs) == 0 {
+		return append(andChain(and.X), and.Y)
+	}
+	return []*syntax.Stmt{stmt}
+}
+
+func (s script) statement(stmt *syntax.Stmt) {
+	if _, list := stmt.Cmd.(*syntax.BinaryCmd); !list {
+		s.depth++
+		defer func() { s.depth-- }()
+		if !s.within(s.text(stmt), 0) {
+			return
+		}
+	}
+	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok {
+		s.call(call, stmt.Redirs)
+	}
+	if stmt.Cmd != nil {
+		syntax.Walk(stmt.Cmd, s.visit)
+	}
+	for _, r := range stmt.Redirs {
+		s.redirect(r)
+		syntax.Walk(r, s.visit)
+	}
+}
+
+func (s script) visit(node syntax.Node) bool {
+	if stmt, ok := node.(*syntax.Stmt); ok {
+		s.statement(stmt)
+		return false
+	}
+	if _, glob := node.(*syntax.ExtGlob); glob && strings.ContainsAny(s.text(node), "$`") {
+		s.refuse(s.text(node), "a substitution inside an extended glob cannot be reviewed; move it out")
+	}
+	if changesShell(node) {
+		s.add(stage{text: s.text(node)})
+	}
+	return !s.stopped
+}
+
+// changesShell reports whether node may set a variable that programs heed, or
+// evaluate a variable's value as code, which arithmetic and subscripts do.
+func changesShell(node syntax.Node) bool {
+	switch n := node.(type) {
+	case *syntax.DeclClause, *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop, *syntax.CoprocClause:
+		return true
+	case *syntax.Assign:
+		return n.Index != nil || n.Array != nil
+	case *syntax.WordIter:
+		return !private(n.Name.Value)
+	case *syntax.ParamExp:
+		return n.Excl || n.Index != nil || n.Slice != nil || n.Exp != nil && among(n.Exp.Op.String(), "= := @")
+	case *syntax.UnaryTest:
+		return among(n.Op.String(), "-v -R")
+	case *syntax.BinaryTest:
+		return among(n.Op.String(), "-eq -ne -lt -le -gt -ge")
+	}
+	return false
+}
+
+func (s script) text(node syntax.Node) string {
+	end := min(int(node.End().Offset()), len(s.source))
+	return s.source[min(int(node.Pos().Offset()), end):end]
+}
+
+func (s script) call(call *syntax.CallExpr, redirects []*syntax.Redirect) {
+	c := command{text: s.text(call), argv: s.fields(call.Args...)}
+	for _, assign := range call.Assigns {
+		c.env = append(c.env, assign.Name.Value+"="+s.literal(assign.Value))
+	}
+	if len(c.argv) == 0 {
+		s.add(stage{text: c.text, readOnly: !slices.ContainsFunc(call.Assigns, func(a *syntax.Assign) bool { return !private(a.Name.Value) })})
+		return
+	}
+	for _, r := range redirects {
+		if r.N == nil || r.N.Value == "0" {
+			s.feed(&c, r)
+		}
+	}
+	s.run(c)
+}
+
+// feed notes where a command's input comes from, in case it is a shell.
+func (s script) feed(c *command, r *syntax.Redirect) {
+	switch r.Op {
+	case syntax.Hdoc, syntax.DashHdoc:
+		c.input, c.inputFile = new(s.document(r)), ""
+	case syntax.WordHdoc:
+		c.input, c.inputFile = new(s.literal(r.Word)), ""
+	case syntax.RdrIn:
+		c.input, c.inputFile = nil, s.literal(r.Word)
+	}
+}
+
+func (s script) redirect(r *syntax.Redirect) {
+	if r.N != nil && strings.HasPrefix(r.N.Value, "{") { // {NAME}>file assigns to NAME
+		s.add(stage{text: s.text(r)})
+	}
+	if r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc {
+		return
+	}
+	switch target := s.literal(r.Word); {
+	case (r.Op == syntax.DplIn || r.Op == syntax.DplOut) && strings.Trim(target, "0123456789-") == "":
+	case among(target, "/dev/null /dev/stdout /dev/stderr"):
+	case r.Op == syntax.RdrIn:
+		s.add(stage{text: s.text(r), readOnly: known(target) && !strings.HasPrefix(target, "/dev/")}) // /dev/tcp connects
+	case isDisk(target):
+		s.add(stage{text: s.text(r), danger: overwritesDisk})
+	default:
+		s.add(stage{text: s.text(r)})
+	}
+}

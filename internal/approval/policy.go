@@ -1,0 +1,167 @@
+// Package approval decides whether a tool call may run unasked. It does no I/O.
+package approval
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/muse/muse/internal/text"
+)
+
+// Mode says how much runs unasked. The zero Mode acts as OnRequest.
+type Mode string
+
+// The modes.
+const (
+	OnRequest Mode = "on-request" // hold what is destructive or cannot be known
+	Untrusted Mode = "untrusted"  // hold all but what is known to be read-only
+	Never     Mode = "never"      // deny what OnRequest would hold
+)
+
+// ParseMode reads the value of --approval-mode.
+func ParseMode(s string) (Mode, error) {
+	if mode := Mode(strings.ToLower(strings.TrimSpace(s))); mode == OnRequest || mode == Untrusted || mode == Never {
+		return mode, nil
+	}
+	return "", fmt.Errorf("approval mode %q is unknown; use on-request, untrusted or never", s)
+}
+
+// A Policy holds all that a review depends on.
+type Policy struct {
+	Mode        Mode
+	ReadOnly    bool   // the turn may change nothing, whatever Allow says
+	Unsandboxed bool   // no sandbox enforces ReadOnly for commands
+	Workspace   string // with links resolved; where the path patterns of rules start
+	Allow, Deny []Rule
+}
+
+// A Call is what a tool is about to do. Its paths are absolute, with links resolved.
+type Call struct {
+	Tool, Command string
+	Reads, Writes []string
+}
+
+// Outcome is what becomes of a call.
+type Outcome string
+
+// The outcomes, mildest first.
+const (
+	Allowed Outcome = "allowed"
+	Held    Outcome = "held" // it runs only if the user approves
+	Denied  Outcome = "denied"
+)
+
+// A Verdict covers a whole call: if one stage may not run, none does.
+type Verdict struct {
+	Outcome Outcome
+	Stage   string // the stage or path that was held or denied, as one printable line
+	Reason  string // never empty
+}
+
+const maxStageBytes = 200
+
+// Review returns the call's first denial, else its first hold, else what allowed it.
+func (p Policy) Review(c Call) Verdict {
+	if i := slices.IndexFunc(p.Deny, func(r Rule) bool { return r.coversAll(c.Tool) }); i >= 0 {
+		return deniedBy(p.Deny[i], c.Tool)
+	}
+	var verdicts []Verdict
+	for _, path := range c.Reads {
+		if i := p.pathRule(p.Deny, c.Tool, path); i >= 0 {
+			return deniedBy(p.Deny[i], path)
+		}
+	}
+	for _, path := range c.Writes {
+		verdicts = append(verdicts, p.reviewWrite(c.Tool, path))
+	}
+	if c.Command != "" {
+		for _, s := range parse(c.Command) {
+			verdicts = append(verdicts, p.reviewStage(c.Tool, s))
+		}
+	}
+	return p.combine(verdicts)
+}
+
+func (p Policy) combine(verdicts []Verdict) Verdict {
+	for _, outcome := range []Outcome{Denied, Held} {
+		if i := slices.IndexFunc(verdicts, func(v Verdict) bool { return v.Outcome == outcome }); i >= 0 {
+			return verdicts[i]
+		}
+	}
+	var reasons []string
+	for _, v := range verdicts {
+		if !slices.Contains(reasons, v.Reason) {
+			reasons = append(reasons, v.Reason)
+		}
+	}
+	if len(reasons) == 0 {
+		return allowed("no command or write to review")
+	}
+	return allowed(strings.Join(reasons, "; "))
+}
+
+func (p Policy) reviewWrite(tool, path string) Verdict {
+	if i := p.pathRule(p.Deny, tool, path); i >= 0 {
+		return deniedBy(p.Deny[i], path)
+	}
+	if p.ReadOnly {
+		return verdict(Denied, path, "this turn is read-only; describe the change instead of making it")
+	}
+	if i := p.pathRule(p.Allow, tool, path); i >= 0 {
+		return allowedBy(p.Allow[i])
+	}
+	if p.Mode == Untrusted {
+		return p.hold(path, "approval mode untrusted holds every file write; describe the change so that the user can approve or make it")
+	}
+	return allowed("ordinary file write")
+}
+
+func (p Policy) reviewStage(tool string, s stage) Verdict {
+	if i := slices.IndexFunc(p.Deny, func(r Rule) bool { return r.denies(tool, s) }); i >= 0 {
+		return deniedBy(p.Deny[i], s.text)
+	}
+	switch {
+	case s.readOnly:
+		return allowed("read-only")
+	case p.ReadOnly && p.Unsandboxed:
+		return verdict(Denied, s.text, "this turn is read-only and there is no sandbox; "+useReadOnly)
+	case s.unread:
+		return p.hold(s.text, s.danger)
+	}
+	if i := slices.IndexFunc(p.Allow, func(r Rule) bool { return r.allows(tool, s) }); i >= 0 {
+		return allowedBy(p.Allow[i])
+	}
+	switch {
+	case s.danger != "":
+		return p.hold(s.text, s.danger)
+	case p.Mode == Untrusted:
+		return p.hold(s.text, "approval mode untrusted holds what is not known to be read-only; "+useReadOnly)
+	}
+	return allowed("ordinary command")
+}
+
+const useReadOnly = "use read_file, search, or commands such as ls, cat, grep and git diff with literal arguments"
+
+func (p Policy) pathRule(rules []Rule, tool, path string) int {
+	return slices.IndexFunc(rules, func(r Rule) bool { return r.coversPath(tool, p.Workspace, path) })
+}
+
+func (p Policy) hold(stage, reason string) Verdict {
+	if p.Mode == Never {
+		return verdict(Denied, stage, reason)
+	}
+	return verdict(Held, stage, reason)
+}
+
+func verdict(outcome Outcome, stage, reason string) Verdict {
+	return Verdict{outcome, text.Line(stage, maxStageBytes), reason}
+}
+
+func allowed(reason string) Verdict { return Verdict{Outcome: Allowed, Reason: reason} }
+
+func allowedBy(r Rule) Verdict { return allowed("allowed by the rule " + r.String()) }
+
+func deniedBy(r Rule, stage string) Verdict {
+	return verdict(Denied, stage, "the rule "+r.String()+" forbids it; go on without it")
+}

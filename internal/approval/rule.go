@@ -1,0 +1,185 @@
+package approval
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/muse/muse/internal/text"
+)
+
+// A Rule names tools, and may narrow them to some commands or paths.
+type Rule struct {
+	entry    string
+	tools    []string // patterns of tool names
+	commands []string // patterns of a stage, where * is any text
+	paths    string   // a glob, absolute or from the workspace
+}
+
+// ParseRule reads one entry of a skill's allowed-tools or disallowed-tools, such as Read or Bash(git add *).
+func ParseRule(entry string) (Rule, error) {
+	entry = strings.TrimSpace(entry)
+	name, pattern, open := strings.Cut(entry, "(")
+	pattern, closed := strings.CutSuffix(pattern, ")")
+	name, pattern = strings.TrimSpace(name), strings.TrimSpace(pattern)
+	r := Rule{entry: text.Line(entry, maxStageBytes), tools: toolsNamed(strings.ToLower(name))}
+	switch {
+	case open != closed:
+		return Rule{}, fmt.Errorf("%q lacks its closing parenthesis", entry)
+	case r.tools == nil:
+		return Rule{}, fmt.Errorf("the tool %q has no counterpart in muse, so the entry has no effect", name)
+	case pattern == "" || pattern == "*":
+		return r, nil
+	}
+	switch r.tools[0] {
+	case "bash":
+		r.commands = commandPatterns(pattern)
+		return r, nil
+	case "edit_file": // a path that is open or closed to edits is so to writes
+		r.tools = []string{"edit_file", "write_file"}
+	case "read_file":
+		r.tools = []string{"read_file", "search"}
+	case "write_file", "search":
+	default:
+		return Rule{}, fmt.Errorf("%q: only Bash and the file tools take a pattern; write %s alone", entry, name)
+	}
+	if r.paths = pathPattern(pattern); !doublestar.ValidatePattern(r.paths) || strings.HasPrefix(pattern, "~") || strings.HasPrefix(r.paths, "../") {
+		return Rule{}, fmt.Errorf("%q: write a glob within the workspace, such as docs/**, or an absolute one after //", entry)
+	}
+	return r, nil
+}
+
+// String returns the rule as it was written.
+func (r Rule) String() string { return r.entry }
+
+func toolsNamed(name string) []string {
+	switch name {
+	case "read":
+		return []string{"read_file"}
+	case "write":
+		return []string{"write_file"}
+	case "edit", "multiedit":
+		return []string{"edit_file"}
+	case "grep", "glob", "ls":
+		return []string{"search"}
+	case "todowrite":
+		return []string{"write_todos"}
+	case "askuserquestion":
+		return []string{"request_user_input"}
+	case "exitplanmode":
+		return []string{"submit_plan"}
+	case "skill":
+		return []string{"read_skill", "search_skills"}
+	case "task", "agent":
+		return []string{"subagent_*"}
+	}
+	if among(name, "bash read_file write_file edit_file search write_todos request_user_input submit_plan read_skill search_skills "+
+		"get_goal report_progress propose_check update_goal read_memory add_memory edit_memory "+
+		"subagent_spawn subagent_status subagent_send_message subagent_cancel subagent_wait subagent_read_result") {
+		return []string{name}
+	}
+	if strings.HasPrefix(name, "mcp__") {
+		return []string{name, name + "__*"} // one tool, or all of a server's
+	}
+	return nil
+}
+
+// commandPatterns lets "git add *" and "git add:*" match "git add" itself, but not "git address".
+func commandPatterns(pattern string) []string {
+	prefix, colon := strings.CutSuffix(pattern, ":*")
+	if colon {
+		pattern = prefix + " *"
+	}
+	pattern = unquote(pattern)
+	patterns := []string{pattern, strings.TrimSuffix(pattern, " *")}
+	if colon { // as in "npm run test:*"
+		patterns = append(patterns, unquote(prefix)+":*")
+	}
+	return patterns
+}
+
+// unquote spells a pattern as stages are spelled: without quotes, one space between words.
+func unquote(pattern string) string {
+	return strings.Join(strings.Fields(strings.NewReplacer(`"`, "", `'`, "").Replace(pattern)), " ")
+}
+
+func pathPattern(pattern string) string {
+	switch {
+	case strings.HasPrefix(pattern, "//"):
+		return path.Clean(pattern)
+	case !strings.Contains(strings.TrimSuffix(pattern, "/"), "/"):
+		return path.Join("**", pattern)
+	}
+	return path.Join(".", pattern)
+}
+
+func (r Rule) names(tool string) bool { return matchesAny(r.tools, strings.ToLower(tool)) }
+
+func (r Rule) coversAll(tool string) bool { return r.names(tool) && r.commands == nil && r.paths == "" }
+
+func (r Rule) coversPath(tool, workspace, file string) bool {
+	if r.paths == "" || !r.names(tool) {
+		return r.coversAll(tool)
+	}
+	if !path.IsAbs(r.paths) {
+		rel, err := filepath.Rel(workspace, file)
+		if err != nil || !filepath.IsLocal(rel) {
+			return false
+		}
+		file = rel
+	}
+	return doublestar.MatchUnvalidated(r.paths, file) || doublestar.MatchUnvalidated(r.paths+"/**", file)
+}
+
+// allows is strict: ./git is not git, and neither is git with an environment that could change what it does.
+func (r Rule) allows(tool string, s stage) bool {
+	if r.commands == nil || len(s.argv) == 0 || !r.names(tool) {
+		return r.coversAll(tool)
+	}
+	if matchesAny(r.commands, strings.Join(slices.Concat(s.env, s.argv), " ")) {
+		return true
+	}
+	return harmless(s.env) && matchesAny(r.commands, spell(systemName(s.argv[0]), s.argv[1:]))
+}
+
+// denies is broad: it also takes a stage that could turn out to match once it runs.
+func (r Rule) denies(tool string, s stage) bool {
+	if len(s.argv) == 0 || !r.names(tool) {
+		return false
+	}
+	name, rest := programName(s.argv[0]), s.argv[1:]
+	if name == "git" {
+		_, rest = splitGit(rest)
+	}
+	plain := spell(name, rest)
+	if known, _, open := strings.Cut(strings.ReplaceAll(plain, anyOption, unknown), unknown); open &&
+		slices.ContainsFunc(r.commands, func(pattern string) bool { return strings.HasPrefix(pattern, known) }) {
+		return true
+	}
+	return matchesAny(r.commands, plain) || matchesAny(r.commands, spell(s.argv[0], s.argv[1:])) || r.allows(tool, s)
+}
+
+func spell(name string, rest args) string { return strings.Join(append([]string{name}, rest...), " ") }
+
+func matchesAny(patterns []string, s string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, s) })
+}
+
+// matches takes * for any text, slashes included, and all else literally.
+func matches(pattern, s string) bool {
+	parts := strings.Split(pattern, "*")
+	s, ok := strings.CutPrefix(s, parts[0])
+	if len(parts) == 1 {
+		return ok && s == ""
+	}
+	for _, part := range parts[1 : len(parts)-1] {
+		if ok {
+			_, s, ok = strings.Cut(s, part)
+		}
+	}
+	return ok && strings.HasSuffix(s, parts[len(parts)-1])
+}
