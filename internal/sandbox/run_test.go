@@ -103,7 +103,8 @@ func TestDeathEndsTheTree(t *testing.T) {
 	inBothModes(t, func(t *testing.T, m *machine) {
 		defer watchStraggler(m)()
 		victim := exec.Command(os.Args[0], "-test.run=^TestDeathEndsTheTree$")
-		victim.Env = append(m.Env, "TMPDIR="+m.Home, "VICTIM_WORKSPACE="+m.Workspace, fmt.Sprint("VICTIM_DISABLED=", m.Disabled))
+		m.setenv("TMPDIR="+m.Home, "VICTIM_WORKSPACE="+m.Workspace, fmt.Sprint("VICTIM_DISABLED=", m.Disabled))
+		victim.Env = m.Env
 		output, err := victim.StdoutPipe()
 		check(t, errors.Join(err, victim.Start()))
 		line, _ := bufio.NewReader(output).ReadString('\n')
