@@ -25,9 +25,9 @@ func (f folder) ignores(name string, isDir bool) bool {
 	if f.ignored {
 		return true
 	}
-	names := append(f.names, name)
-	for i := len(f.rules) - 1; i >= 0; i-- {
-		if r := &f.rules[i]; r.matches(names, isDir) {
+	f.names = append(f.names, name)
+	for i := range slices.Backward(f.rules) {
+		if r := &f.rules[i]; r.matches(f.names, isDir) {
 			return !r.negated
 		}
 	}

@@ -4,7 +4,6 @@ package files
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -58,24 +57,24 @@ func (b Bounds) shorten(path string) string {
 
 // open opens a regular file. Merely opening a FIFO or a device can block or have an effect, so it looks first.
 func (t target) open() (*os.File, error) {
-	if _, err := t.regular(); err != nil {
+	if err := t.regular(); err != nil {
 		return nil, err
 	}
 	file, err := os.OpenFile(t.host, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
 	return file, t.explain(err)
 }
 
-func (t target) regular() (fs.FileInfo, error) {
+func (t target) regular() error {
 	info, err := os.Lstat(t.host)
 	switch {
 	case err != nil:
-		return nil, t.explain(err)
+		return t.explain(err)
 	case info.IsDir():
-		return nil, fmt.Errorf("%s is a folder, not a file; list it with ls", t.name)
+		return fmt.Errorf("%s is a folder, not a file; list it with ls", t.name)
 	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is a FIFO, socket, device or broken link, not a regular file", t.name)
+		return fmt.Errorf("%s is a FIFO, socket, device or broken link, not a regular file", t.name)
 	}
-	return info, nil
+	return nil
 }
 
 // explain words a system error with the name that the model knows.

@@ -142,7 +142,7 @@ func (s *search) file(ctx context.Context, t target) error {
 	}
 	s.seen[t.host] = true
 	if s.namesOnly && s.pattern.String() == "" {
-		_, err := t.regular()
+		err := t.regular()
 		if err == nil {
 			s.add(func() string { return t.name })
 		}

@@ -23,7 +23,7 @@ type writeArgs struct {
 func (b Bounds) write(a writeArgs) (tool.Action, error) {
 	return b.change(a.Path, func(t target) (string, error) {
 		verb := "Replaced"
-		if _, err := t.regular(); errors.Is(err, fs.ErrNotExist) {
+		if err := t.regular(); errors.Is(err, fs.ErrNotExist) {
 			verb = "Created"
 		} else if err != nil {
 			return "", err
