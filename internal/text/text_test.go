@@ -32,6 +32,7 @@ func TestShortening(t *testing.T) {
 		{Line("a\n  b\x1b[2J", 40), `a b\x1b[2J`},
 		{Line("abcdefghij", 7), "abcd…"},
 		{Printable("a\r\nb\rc\u202e\t"), "a\nb\\x0dc\\u202e\t"},
+		{List([]string{"a", "b", "c"}, 2), "a, b and 1 more"},
 		{Count(1, "file") + ", " + Count(0, "file"), "1 file, 0 files"},
 	} {
 		if c.got != c.want {
