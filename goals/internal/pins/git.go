@@ -1,0 +1,86 @@
+package pins
+
+import (
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/muse/muse/internal/tree"
+)
+
+// Git only saves copying, so it is not waited for long.
+const gitTimeout = 10 * time.Second
+
+func git(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	// Inside a git hook, the environment points at another index or repository.
+	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") })
+	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1"), time.Second
+	return cmd.Output()
+}
+
+// cleanBlobs returns the id of each file under dir whose content git holds, or nothing if git cannot say.
+func cleanBlobs(ctx context.Context, dir string) map[string]string {
+	if tree.RepoRoot(dir) == "" {
+		return nil
+	}
+	var (
+		dirty    []byte
+		dirtyErr error
+		diffing  sync.WaitGroup
+	)
+	diffing.Go(func() {
+		dirty, dirtyErr = git(ctx, dir, "diff-files", "--name-only", "--relative", "--ignore-submodules", "-z")
+	})
+	listing, err := git(ctx, dir, "ls-files", "-s", "-v", "-z")
+	blobs := parseListing(string(listing))
+	if diffing.Wait(); err != nil || dirtyErr != nil {
+		return nil
+	}
+	for path := range strings.SplitSeq(string(dirty), "\x00") {
+		delete(blobs, path)
+	}
+	return blobs
+}
+
+// parseListing reads records of the form "TAG MODE ID STAGE\tPATH". Any tag but H marks a file
+// that is in conflict, or that git was told not to look at.
+func parseListing(listing string) map[string]string {
+	blobs := make(map[string]string, strings.Count(listing, "\x00"))
+	for record := range strings.SplitSeq(listing, "\x00") {
+		about, path, _ := strings.Cut(record, "\t")
+		if rest, regular := strings.CutPrefix(about, "H 100"); regular {
+			_, rest, _ = strings.Cut(rest, " ")
+			blobs[path], _, _ = strings.Cut(rest, " ")
+		}
+	}
+	return blobs
+}
+
+func readBlob(ctx context.Context, dir, id string) ([]byte, error) {
+	content, err := git(ctx, dir, "cat-file", "blob", id)
+	if err != nil || !isBlob(content, id) {
+		return nil, errors.New("git no longer has its old content")
+	}
+	return content, nil
+}
+
+// isBlob reports whether git would give content this id.
+func isBlob(content []byte, id string) bool {
+	hash := sha1.New()
+	if len(id) == 2*sha256.Size {
+		hash = sha256.New()
+	}
+	_, _ = fmt.Fprintf(hash, "blob %d\x00%s", len(content), content)
+	return fmt.Sprintf("%x", hash.Sum(nil)) == id
+}

@@ -1,0 +1,103 @@
+package pins
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/muse/muse/internal/tree"
+)
+
+// A stamp changes whenever its file does: no program can set a ctime back.
+type stamp struct {
+	Size, MTime, CTime int64
+	Mode               uint32
+	Inode              uint64
+}
+
+func (s stamp) isLink() bool    { return s.Mode&unix.S_IFMT == unix.S_IFLNK }
+func (s stamp) isRegular() bool { return s.Mode&unix.S_IFMT == unix.S_IFREG }
+func (s stamp) runnable() bool  { return s.isRegular() && s.Mode&unix.S_IXUSR != 0 }
+
+// freshAt reports whether a write at t could have left the stamp as it is.
+func (s stamp) freshAt(t time.Time) bool {
+	tick := 50 * time.Millisecond
+	if s.CTime%int64(time.Second) == 0 { // a file system that counts in seconds
+		tick = 2 * time.Second
+	}
+	return s.CTime > t.Add(-tick).UnixNano()
+}
+
+// scan lists the files and links under root, outside dependency folders and those that skip names.
+func scan(ctx context.Context, root string, skip func(dir string, ignored bool) bool) ([]file, error) {
+	const batchSize = 1024
+	var (
+		batches [][]file
+		batch   []file
+		stamps  sync.WaitGroup
+	)
+	flush := func() {
+		full := batch
+		batches, batch = append(batches, full), make([]file, 0, batchSize)
+		stamps.Go(func() { stampAll(root, full) })
+	}
+	err := tree.Walk(root, func(path string, entry fs.DirEntry, ignored bool) error {
+		switch {
+		case !entry.IsDir():
+			if batch = append(batch, file{Path: path, Ignored: ignored}); len(batch) == batchSize {
+				flush()
+			}
+			return nil
+		case isDependencyFolder(path) || skip(path, ignored):
+			return fs.SkipDir
+		}
+		return ctx.Err()
+	})
+	flush()
+	stamps.Wait()
+	files := slices.DeleteFunc(slices.Concat(batches...), func(f file) bool { return !f.Stamp.isRegular() && !f.Stamp.isLink() })
+	if err != nil {
+		return nil, err
+	}
+	return files, ctx.Err()
+}
+
+func stampAll(root string, files []file) {
+	for i := range files {
+		f, name := &files[i], root+"/"+files[i].Path
+		var st unix.Stat_t
+		if unix.Lstat(name, &st) != nil {
+			continue
+		}
+		f.Stamp = stamp{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), uint32(st.Mode), st.Ino} //nolint:unconvert // Mode is narrower on macOS
+		if f.Stamp.isLink() {
+			f.Link, _ = os.Readlink(name)
+		}
+	}
+}
+
+// copyRegular copies a regular file of at most limit bytes to w. It never waits for a FIFO.
+func copyRegular(w io.Writer, name string, limit int64) error {
+	fd, err := unix.Open(name, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	f := os.NewFile(uintptr(fd), name)
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() || info.Size() > limit {
+		return fmt.Errorf("%s is not a file of at most %d bytes", name, limit)
+	}
+	_, err = io.CopyN(w, f, info.Size())
+	return err
+}

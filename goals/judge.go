@@ -1,0 +1,80 @@
+package goals
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/muse/muse/goals/internal/pins"
+	"github.com/muse/muse/internal/text"
+)
+
+//go:embed judge.md
+var judgeInstructions string
+
+// What the judge reads is bounded by these.
+const (
+	judgeDiffBytes = 32_000
+	judgeRunBytes  = 6000
+	judgeListBytes = 2000
+)
+
+func (a *Auditor) judge(ctx context.Context, g Goal, changes pins.Changes, audit *Audit) error {
+	audit.Reason = reasonJudgeRefused
+	if a.Judge == nil {
+		audit.Detail = "no check can verify this goal, and there is no judge"
+		return nil
+	}
+	tests := slices.Concat(audit.TestsChanged, audit.TestsAdded)
+	diff := a.snapshot.Diff(ctx, changes.Shown(tests, audit.Scratch), judgeDiffBytes)
+	evidence := section("objective", g.Objective) +
+		section("diff", diff) +
+		section("tests_changed_or_removed", text.Clip(strings.Join(audit.TestsChanged, "\n"), judgeListBytes)) +
+		section("tests_added", text.Clip(strings.Join(audit.TestsAdded, "\n"), judgeListBytes)) +
+		section("checks_before_the_work", describe(g.Baseline, judgeRunBytes)) +
+		section("checks_now", describe(audit.Checks, judgeRunBytes))
+	if audit.PinnedChecks != nil {
+		evidence += section("checks_now_with_the_original_tests", describe(audit.PinnedChecks, judgeRunBytes))
+	}
+	answer, err := a.Judge(ctx, judgeInstructions, evidence)
+	if err != nil {
+		return fmt.Errorf("the judge gave no answer: %w", err)
+	}
+	var passed bool
+	if passed, audit.Detail = readVerdict(answer); passed {
+		audit.Reason, audit.Grade = "", Judged
+	}
+	return nil
+}
+
+func section(name, body string) string {
+	if body = strings.TrimSpace(body); body == "" {
+		body = "(none)"
+	}
+	return fmt.Sprintf("<evidence name=%q>\n%s\n</evidence>\n", name, strings.ReplaceAll(body, "</evidence", `<\/evidence`))
+}
+
+// readVerdict finds the JSON object in an answer. It is a pass only if every verdict in it is one.
+func readVerdict(answer string) (passed bool, reason string) {
+	const unreadable = "the judge's answer could not be read"
+	reason = unreadable
+	for rest := text.Tail(answer, 16_000); strings.Contains(rest, "{"); rest = rest[1:] {
+		rest = rest[strings.Index(rest, "{"):]
+		var object struct{ Verdict, Reason string }
+		if json.NewDecoder(strings.NewReader(rest)).Decode(&object) != nil || object.Verdict == "" {
+			continue
+		}
+		switch reason = text.Line(object.Reason, 1000); strings.ToLower(object.Verdict) {
+		case "pass":
+			passed = true
+		case "fail":
+			return false, reason
+		default:
+			return false, unreadable
+		}
+	}
+	return passed, reason
+}

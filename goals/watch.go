@@ -1,0 +1,111 @@
+package goals
+
+import (
+	"crypto/sha256"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// Steps in a row without new evidence. The gap between them is the model's chance to heed the warning.
+const (
+	warnAfter  = 4
+	blockAfter = 8
+)
+
+// Evidence is what one tool call showed. Leave out calls that can show nothing new, such as a status
+// call or a write: a write counts through the workspace's digest.
+type Evidence struct {
+	Input  string // the call's arguments
+	Output string
+	Failed bool
+	Read   bool // it only looked at what Input names, so the same Output from elsewhere is still news
+}
+
+// Pace is how the work is going.
+type Pace int
+
+// The paces.
+const (
+	Advancing Pace = iota
+	Circling       // the model should be warned
+	Stalled        // the warning did not help: block the goal
+)
+
+// A Watch judges progress by evidence, never by the model's words. The zero Watch is ready to use.
+//
+// A step advances if it shows something not seen before or leaves the workspace in a new state,
+// so a cycle of any length is caught in its second round.
+type Watch struct {
+	seen map[[sha256.Size]byte]bool
+	idle int
+}
+
+// Step takes the evidence of one model reply. It calls digest, which sums up the workspace as
+// [Auditor.Digest] does, only if the evidence is all old.
+func (w *Watch) Step(evidence []Evidence, digest func() string) Pace {
+	fresh := false
+	for _, e := range evidence {
+		fresh = w.learn(e.essence()) || fresh
+	}
+	if w.idle++; fresh || w.learn("workspace\x00"+digest()) {
+		w.idle = 0
+	}
+	switch {
+	case w.idle >= blockAfter:
+		return Stalled
+	case w.idle >= warnAfter:
+		return Circling
+	}
+	return Advancing
+}
+
+func (w *Watch) learn(fact string) bool {
+	if w.seen == nil {
+		w.seen = map[[sha256.Size]byte]bool{}
+	}
+	key := sha256.Sum256([]byte(fact))
+	known := w.seen[key]
+	w.seen[key] = true
+	return !known
+}
+
+// noise matches what differs between two runs of one command.
+var noise = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(strings.Join([]string{
+		`\d{4}[-/]\d\d[-/]\d\d[T ]?`, `\d+:\d\d:\d\d([.,]\d+)?`, // dates and times of day
+		`\d+m[\d.]+s\b`, `\d+([.,]\d+)? ?(ns|[µu]s|ms|s|secs?|(milli|micro|nano)?seconds?)\b`, `\(cached\)`,
+		`(?i:duration|elapsed|took|time|seed|pid|goroutine)\w*[ :=]+[\d.]+`,
+		`\b\d{9,}(\.\d+)?`, `0x[[:xdigit:]]+`, // clock readings and addresses
+		`/(tmp|var/folders)/[^\s/]*[\d.][^\s/]*`, `pytest-\d+`, // fresh temp names
+	}, "|"))
+})
+
+// essence is the part of the evidence that a mere repetition would leave the same.
+func (e Evidence) essence() string {
+	output := noise().ReplaceAllString(e.Output, "")
+	switch {
+	case e.Failed:
+		return "failure\x00" + withoutWordsOf(e.Input, output)
+	case e.Read:
+		return "read\x00" + e.Input + "\x00" + e.Output
+	}
+	return "output\x00" + output
+}
+
+// withoutWordsOf makes "no such file: a" and "no such file: b" one failure.
+func withoutWordsOf(input, output string) string {
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	own := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(input, separates) {
+		own[word] = true
+	}
+	var kept strings.Builder
+	for word := range strings.FieldsFuncSeq(output, separates) {
+		if !own[word] {
+			kept.WriteString(word + " ")
+		}
+	}
+	return kept.String()
+}
