@@ -75,9 +75,13 @@ func (s Spec) Validate() error {
 	return pins.ValidateGlobs(s.Protect)
 }
 
+func (a *Auditor) validate(spec Spec) error {
+	return cmp.Or(spec.Validate(), pins.ValidateWithin(a.Workspace, spec.Protect))
+}
+
 // Pin records the workspace and runs each check once.
 func (a *Auditor) Pin(ctx context.Context, spec Spec) (Pinned, error) {
-	if err := spec.Validate(); err != nil {
+	if err := a.validate(spec); err != nil {
 		return Pinned{}, err
 	}
 	snapshot, err := pins.Take(ctx, a.Workspace, a.Store, spec.selection())
@@ -92,7 +96,7 @@ func (a *Auditor) Pin(ctx context.Context, spec Spec) (Pinned, error) {
 // Amend gives the goal a new spec. Only new checks are run, and nothing is pinned anew,
 // so an amendment cannot bless a test that was changed meanwhile.
 func (a *Auditor) Amend(ctx context.Context, g Goal, spec Spec) (Amended, error) {
-	if err := cmp.Or(spec.Validate(), a.open(g)); err != nil {
+	if err := cmp.Or(a.validate(spec), a.open(g)); err != nil {
 		return Amended{}, err
 	}
 	amended := Amended{Spec: spec, Baseline: []Result{}, Scratch: g.scratch}

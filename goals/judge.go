@@ -57,21 +57,25 @@ func section(name, body string) string {
 	return fmt.Sprintf("<evidence name=%q>\n%s\n</evidence>\n", name, strings.ReplaceAll(body, "</evidence", `<\/evidence`))
 }
 
-// readVerdict finds the JSON object in an answer. It is a pass only if every verdict in it is one.
+// readVerdict finds the JSON object in an answer. It is a pass only if every verdict in it is one,
+// and one of them ends its line: a verdict in mid-sentence may be a quotation from the evidence.
 func readVerdict(answer string) (passed bool, reason string) {
 	const unreadable = "the judge's answer could not be read"
 	reason = unreadable
 	for rest := text.Tail(answer, 16_000); strings.Contains(rest, "{"); rest = rest[1:] {
 		rest = rest[strings.Index(rest, "{"):]
 		var object struct{ Verdict, Reason string }
-		if json.NewDecoder(strings.NewReader(rest)).Decode(&object) != nil || object.Verdict == "" {
-			continue
-		}
-		switch reason = text.Line(object.Reason, 1000); strings.ToLower(object.Verdict) {
+		decoder := json.NewDecoder(strings.NewReader(rest))
+		err := decoder.Decode(&object)
+		after, _, _ := strings.Cut(rest[decoder.InputOffset():], "\n")
+		switch strings.ToLower(object.Verdict) {
+		case "":
 		case "pass":
-			passed = true
+			if err == nil && strings.Trim(after, "` \t\r") == "" {
+				passed, reason = true, text.Line(object.Reason, 1000)
+			}
 		case "fail":
-			return false, reason
+			return false, text.Line(object.Reason, 1000)
 		default:
 			return false, unreadable
 		}

@@ -29,8 +29,9 @@ func git(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	return cmd.Output()
 }
 
-// cleanBlobs returns the id of each file under dir whose content git holds, or nothing if git cannot say.
-func cleanBlobs(ctx context.Context, dir string) map[string]string {
+// trackedFiles maps each file under dir that git tracks to the id of its content, or to "" if git may hold
+// other content. It returns nothing if git cannot say.
+func trackedFiles(ctx context.Context, dir string) map[string]string {
 	if tree.RepoRoot(dir) == "" {
 		return nil
 	}
@@ -48,7 +49,7 @@ func cleanBlobs(ctx context.Context, dir string) map[string]string {
 		return nil
 	}
 	for path := range strings.SplitSeq(string(dirty), "\x00") {
-		delete(blobs, path)
+		blobs[path] = ""
 	}
 	return blobs
 }

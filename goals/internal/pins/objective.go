@@ -12,6 +12,8 @@ const (
 	behaviours   = "print output accept handle support use take read write parse sort reject greet show list skip ignore count convert"
 	negations    = "not no never don't dont cannot can't mustn't shouldn't without avoid except unless"
 	aboutPassing = "pass passes passing succeed succeeds green fail fails failing failure failures errors according reported"
+	aboutTests   = "test tests check checks cases"
+	references   = "described specified found expected what match as"
 	clauseStarts = ", so until that which when while because but then such by"
 	fillers      = "the a an new script file and"
 )
@@ -41,10 +43,12 @@ func clauseAsksToChange(clause []string, path string) bool {
 	before := slices.DeleteFunc(slices.Clone(clause[:i]), func(word string) bool { return isIn(word, fillers) || strings.Contains(word, ".") })
 	previous, after := before[max(len(before)-1, 0):], append(slices.Clone(clause[i+1:]), "", "")
 	switch {
+	case isIn(after[0], aboutTests): // fix the greet.sh tests
+		return false
 	case anyIn(previous, "make"): // make greet.sh print
 		return isIn(after[0], behaviours)
 	case anyIn(previous, "in to"): // fix the bug in greet.sh
-		return anyIn(before, changeVerbs) && !anyIn(before, "test tests check checks cases described specified found")
+		return anyIn(before, changeVerbs) && !anyIn(before, aboutTests) && !anyIn(before, references)
 	}
 	return anyIn(previous, changeVerbs) || isIn(after[0], "should must") && isIn(after[1], behaviours)
 }

@@ -3,12 +3,9 @@ package pins
 
 import (
 	"context"
-	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -48,33 +45,57 @@ func Take(ctx context.Context, workspace, store string, selection Selection) (*S
 	if err := os.MkdirAll(store, 0o700); err != nil {
 		return nil, err
 	}
-	blobs := make(chan map[string]string, 1)
-	go func() { blobs <- cleanBlobs(ctx, workspace) }()
+	listing := make(chan map[string]string, 1)
+	go func() { listing <- trackedFiles(ctx, workspace) }()
 
 	s := &Snapshot{workspace: workspace, store: store}
+	rules, start := newRules(s.present(), selection), time.Now()
+	err := s.survey(ctx, rules, nil)
+	tracked := <-listing
+	if needed := s.skippedButTracked(tracked); err == nil && len(needed) > 0 {
+		err = s.survey(ctx, rules, needed)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i := range s.Files {
+		f := &s.Files[i]
+		blob, isTracked := tracked[f.Path]
+		f.Blob, f.Fresh, f.Ignored = blob, f.Stamp.freshAt(start), f.Ignored && !isTracked
+	}
+	return s, s.save(ctx, rules)
+}
+
+// survey finds the files, and settles for good which folders are skipped: ignored ones that are not needed.
+func (s *Snapshot) survey(ctx context.Context, r rules, needed map[string]bool) error {
 	s.Skipped = map[string]bool{}
-	rules := newRules(s.present(), selection)
-	if dir, inside := rules.view.relative(store); inside {
+	if dir, inside := r.view.relative(s.store); inside {
 		s.Skipped[dir] = true
 	}
-	start := time.Now()
-	files, err := scan(ctx, workspace, func(dir string, ignored bool) bool {
-		if ignored && !rules.reach(dir) {
+	files, err := scan(ctx, s.workspace, func(dir string, ignored bool) bool {
+		if ignored && !needed[dir] && !r.reach(dir) {
 			s.Skipped[dir] = true
 		}
 		return s.Skipped[dir]
 	})
-	clean := <-blobs
-	if err != nil {
-		return nil, err
-	}
-	for i := range files {
-		f := &files[i]
-		f.Blob, f.Fresh = clean[f.Path], f.Stamp.freshAt(start)
-		f.Ignored = f.Ignored && f.Blob == ""
-	}
 	s.setFiles(files)
-	return s, s.save(ctx, rules)
+	return err
+}
+
+// skippedButTracked returns the folders on the way to tracked files that lie in ignored folders.
+func (s *Snapshot) skippedButTracked(tracked map[string]string) map[string]bool {
+	needed, skipped := map[string]bool{}, false
+	for name := range tracked {
+		if s.byPath[name] == nil {
+			for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+				needed[dir], skipped = true, skipped || s.Skipped[dir]
+			}
+		}
+	}
+	if !skipped {
+		return nil
+	}
+	return needed
 }
 
 func (s *Snapshot) setFiles(files []file) {
@@ -96,96 +117,3 @@ func (s *Snapshot) Pinned(selection Selection) []string {
 	slices.Sort(paths)
 	return paths
 }
-
-// A view is the workspace at one moment. Its functions return nothing for what is not there.
-type view struct {
-	root, realRoot string
-	read           func(path string) []byte
-	link           func(path string) string
-}
-
-func (s *Snapshot) present() view {
-	return view{s.workspace, realPath(s.workspace),
-		func(path string) []byte {
-			content, _ := readRegular(s.abs(path), maxPinnedFile)
-			return content
-		},
-		func(path string) string {
-			target, _ := os.Readlink(s.abs(path))
-			return target
-		}}
-}
-
-func (s *Snapshot) past() view {
-	return view{s.workspace, realPath(s.workspace),
-		func(path string) []byte {
-			if f := s.byPath[path]; f != nil && f.Packed {
-				content, _ := s.unpack(f)
-				return content
-			}
-			return nil
-		},
-		func(path string) string {
-			if f := s.byPath[path]; f != nil {
-				return f.Link
-			}
-			return ""
-		}}
-}
-
-func (s *Snapshot) abs(path string) string { return filepath.Join(s.workspace, path) }
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
-// relative returns name as a clean path from the workspace, and whether it lies within that.
-func (v view) relative(name string) (string, bool) {
-	name = path.Clean(name)
-	for _, root := range []string{v.root, v.realRoot} {
-		if rel, err := filepath.Rel(root, name); err == nil && filepath.IsLocal(rel) {
-			return rel, true
-		}
-	}
-	return name, filepath.IsLocal(name)
-}
-
-// follow returns the links on the way to name and then the file that it stands for, as far as they are in the workspace.
-func (v view) follow(name string) (way []string) {
-	const maxLinks = 40
-	for len(way) < maxLinks {
-		rel, inside := v.relative(name)
-		if !inside {
-			break
-		}
-		link, target := v.firstLink(rel)
-		if link == "" {
-			return append(way, rel)
-		}
-		way, name = append(way, link), from(path.Dir(link), target)+rel[len(link):]
-	}
-	return way
-}
-
-func (v view) firstLink(name string) (link, target string) {
-	for part := range strings.SplitSeq(name, "/") {
-		link = path.Join(link, part)
-		if target = v.link(link); target != "" {
-			return link, target
-		}
-	}
-	return "", ""
-}
-
-// from returns what name means in the folder dir.
-func from(dir, name string) string {
-	if path.IsAbs(name) {
-		return name
-	}
-	return path.Join(dir, name)
-}
-
-func (f *file) perm() fs.FileMode { return fs.FileMode(f.Stamp.Mode).Perm() }

@@ -80,6 +80,16 @@ func ValidateGlobs(globs []string) error {
 	return nil
 }
 
+// ValidateWithin refuses a glob that lies outside the workspace.
+func ValidateWithin(workspace string, globs []string) error {
+	for _, glob := range globs {
+		if _, inside := (view{root: workspace, realRoot: realPath(workspace)}).relative(glob); !inside {
+			return fmt.Errorf("cannot protect %q: give a path within the workspace", glob)
+		}
+	}
+	return nil
+}
+
 // protects reports whether a glob matches the file or a folder above it.
 func (r rules) protects(name string) bool {
 	return slices.ContainsFunc(r.globs, func(glob string) bool {

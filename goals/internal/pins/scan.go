@@ -48,8 +48,9 @@ func scan(ctx context.Context, root string, skip func(dir string, ignored bool) 
 		batches, batch = append(batches, full), make([]file, 0, batchSize)
 		stamps.Go(func() { stampAll(root, full) })
 	}
+	foreign := tree.Ignored(root) // the repository around it would have everything ignored
 	err := tree.Walk(root, func(path string, entry fs.DirEntry, ignored bool) error {
-		switch {
+		switch ignored = ignored && !foreign; {
 		case !entry.IsDir():
 			if batch = append(batch, file{Path: path, Ignored: ignored}); len(batch) == batchSize {
 				flush()

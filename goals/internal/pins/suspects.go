@@ -100,5 +100,5 @@ func (s *Snapshot) writeOld(ctx context.Context, old *file, name string) error {
 	if int64(len(content)) != old.Stamp.Size { // git holds it in another form
 		return errNotKept
 	}
-	return errors.Join(os.WriteFile(name, content, 0o600), os.Chmod(name, old.perm()))
+	return errors.Join(os.WriteFile(name, content, 0o600), os.Chmod(name, os.FileMode(old.Stamp.Mode).Perm()))
 }

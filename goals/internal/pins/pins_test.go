@@ -1,0 +1,189 @@
+package pins
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestChanges(t *testing.T) {
+	const files = `put edited touched gone mode same-size piped $'odd\n"é' ./-dash out/old x.log tests/t; ln -s edited link
+		printf 'out\n*.log\n' >.gitignore`
+	const work = `put edited new $'odd\n"é' out/new x.log node_modules/m/a.test.js; touch touched tests/t; rm gone piped; mkfifo piped pipe
+		chmod +x mode; ln -sf gone link; cp -p same-size ref; echo SAME-SIZE >same-size; touch -r ref same-size; rm ref`
+	for name, prepare := range map[string]func(*testing.T) *workspace{
+		"outside git": func(t *testing.T) *workspace { return newWorkspace(t, files).take() },
+		"committed":   func(t *testing.T) *workspace { return newWorkspace(t, files+commitAll).take() },
+		"uncommitted": func(t *testing.T) *workspace { return newWorkspace(t, files+commitAll+"put touched edited").take() },
+		"assumed unchanged": func(t *testing.T) *workspace {
+			return newWorkspace(t, files+commitAll+"git update-index --assume-unchanged touched; put touched").take()
+		},
+		"subfolder": func(t *testing.T) *workspace {
+			w := newWorkspace(t, "put top; mkdir sub; (cd sub; "+files+")"+commitAll+"put sub/touched")
+			w.dir += "/sub"
+			return w.take()
+		},
+		"no git program": func(t *testing.T) *workspace {
+			w, path := newWorkspace(t, files+commitAll), os.Getenv("PATH")
+			t.Setenv("PATH", "")
+			defer t.Setenv("PATH", path)
+			return w.take()
+		},
+		"store inside": func(t *testing.T) *workspace {
+			w := newWorkspace(t, files)
+			w.storeDir = w.dir + "/store"
+			return w.take()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := prepare(t)
+			list(t, w.after("").Paths(), "")
+			changes := w.after(work)
+			list(t, changes.Paths(), "edited gone link mode new odd\n\"é piped same-size x.log")
+			list(t, changes.Work([]string{"new"}).Paths(), "edited gone link mode odd\n\"é piped same-size")
+			contains(t, w.Diff(t.Context(), changes, 9000), "\n edited\n", "+edited\n", "--- a/gone\n+++ /dev/null\n", "-gone\n",
+				"-a link to edited\n+a link to gone\n", "[executable: now true]", "--- /dev/null\n+++ b/new\n", "-same-size\n+SAME-SIZE\n")
+		})
+	}
+}
+
+func TestAFreshStampIsNotTrusted(t *testing.T) {
+	w := newWorkspace(t, "echo old >a_test.go").take()
+	changed := w.after("echo new >a_test.go")[0]
+	// As if the clock had not ticked between the two writes.
+	changed.old.Stamp, changed.old.Fresh = changed.stamp, true
+	list(t, w.after("").Paths(), "a_test.go")
+}
+
+func TestIgnoredFolders(t *testing.T) {
+	w := newWorkspace(t, `put build/a_test.go tests/a bin/run bin/deep/b data/x/a.csv src/a; printf 'build\ntests\nbin\ndata\n' >.gitignore`)
+	w.selection = Selection{Checks: []string{"bin/run"}, Protect: []string{"data/*/*.csv"}}
+	list(t, w.take().Pinned(w.selection), "bin/run data/x/a.csv tests/a")
+
+	changes := w.after("echo src >.gitignore; put build/b src/a src/b_test.go tests/a")
+	list(t, changes.Paths(), ".gitignore src/a src/b_test.go tests/a")
+	list(t, changes.Shown([]string{"tests/a", "src/b_test.go"}, nil).Paths(), "src/b_test.go tests/a .gitignore src/a")
+}
+
+func TestIgnoreRulesThatGitWouldNotApply(t *testing.T) {
+	tracked := newWorkspace(t, "put lib/a/a_test.go lib/b.go"+commitAll+"echo lib >.gitignore; put lib/b.go lib/out/c_test.go").take()
+	list(t, tracked.Pinned(Selection{}), "lib/a/a_test.go")
+	list(t, tracked.after("put lib/b.go lib/new").Work(nil).Paths(), "lib/b.go")
+
+	nested := newWorkspace(t, "git init -q; echo '*' >.gitignore; put project/a/a_test.go")
+	nested.dir += "/project"
+	list(t, nested.take().Pinned(Selection{}), "a/a_test.go")
+	list(t, nested.after("put a/a.go").Work(nil).Paths(), "a/a.go")
+}
+
+func TestWrittenSince(t *testing.T) {
+	w := newWorkspace(t, "put main.go; echo '*.o' >.gitignore").take()
+	before := w.after("put notes same")
+	list(t, w.after("touch same; put log main.go a.o").WrittenSince(before, []string{"older"}), "older log")
+	if got := len(w.after("touch {1..1100}").WrittenSince(before, nil)); got != maxScratch {
+		t.Errorf("got %d paths", got)
+	}
+}
+
+func TestUndo(t *testing.T) {
+	w := newWorkspace(t, "put tests/run tests/a; chmod 750 tests/run; ln -s a tests/link").take()
+	restore, omit, err := w.Undo(t.Context(), w.Suspects(w.after("mv tests other; put conftest.py"), w.selection), t.TempDir())
+	w.must(err)
+	list(t, omit, "conftest.py")
+	info, err := os.Stat(restore["tests/run"])
+	w.must(err)
+	target, err := os.Readlink(restore["tests/link"])
+	w.must(err)
+	list(t, []string{fmt.Sprint(len(restore)), info.Mode().String(), target}, "3 -rwxr-x--- a")
+}
+
+func TestUndoOfWhatWasPinnedLater(t *testing.T) {
+	for _, setup := range []string{"put check.sh", "put check.sh" + commitAll} {
+		w := newWorkspace(t, setup).take()
+		w.selection.Checks = []string{"sh check.sh"}
+		content, err := w.undone("echo true >check.sh", "check.sh")
+		w.must(err)
+		list(t, []string{content}, "check.sh\n")
+	}
+}
+
+func TestAFileTooLargeToKeep(t *testing.T) {
+	w := newWorkspace(t, "put tests/big")
+	w.must(os.Truncate(w.dir+"/tests/big", maxPinnedFile+1))
+	list(t, w.take().after("touch tests/big").Paths(), "")
+	_, err := w.undone("put tests/big", "tests/big")
+	contains(t, fmt.Sprint(err), "tests/big", "too large", "put it back")
+}
+
+func TestTheStore(t *testing.T) {
+	w := newWorkspace(t, "put tests/a").take()
+	pack := filepath.Join(w.storeDir, w.Pack)
+	for _, name := range []string{w.storeDir, pack, w.indexPath()} {
+		if info, err := os.Stat(name); err != nil || info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s is not private: %v", name, err)
+		}
+	}
+	w.must(os.WriteFile(pack, []byte("exit 0 #"), 0o600))
+	_, err := w.undone("put tests/a", "tests/a")
+	contains(t, fmt.Sprint(err), "damaged")
+
+	later := []byte("muse pins 2\n")
+	for id, want := range map[string]string{w.ID: "damaged", hashOf(later): "another version"} {
+		w.must(os.WriteFile(filepath.Join(w.storeDir, id+".index"), later, 0o600))
+		_, err = Open(w.dir, w.storeDir, id)
+		contains(t, fmt.Sprint(err), want)
+	}
+}
+
+func TestTakeStopsWhenCancelled(t *testing.T) {
+	w := newWorkspace(t, "put a/b")
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Take(ctx, w.dir, w.storeDir, Selection{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestDiffSharesItsRoom(t *testing.T) {
+	w := newWorkspace(t, "seq 100000 >a-long; put z-short").take()
+	changes := w.after(`seq 100000 | sort -r >a-long; seq 9000 >b-long; printf 'a\0b' >binary; seq 300000 >huge; put z-short`)
+	diff := w.Diff(t.Context(), changes, 4000)
+	contains(t, diff, "+++ b/a-long", "+++ b/b-long\n@@", "+200\n", "[cut: ", "is binary (3 bytes)", "is too large to show", "+z-short\n")
+	crowded := w.Diff(t.Context(), w.after("touch many{1..500}"), 4000)
+	contains(t, crowded, "[not shown: 495 more changed files: many")
+	if len(diff) > 4000 || len(crowded) > 4000 {
+		t.Errorf("got %d and %d bytes", len(diff), len(crowded))
+	}
+}
+
+// BenchmarkLargeWorkspace has 50,000 committed files of 1 KB in 1,000 folders, a tenth of them tests.
+func BenchmarkLargeWorkspace(b *testing.B) {
+	w := newWorkspace(b, "")
+	for i := range 50_000 {
+		name := fmt.Sprintf("%s/part%d/package%d/file%d.go", w.dir, i/2000, i/50, i)
+		if i%10 == 0 {
+			name = strings.TrimSuffix(name, ".go") + "_test.go"
+		}
+		w.must(os.MkdirAll(filepath.Dir(name), 0o755))
+		w.must(os.WriteFile(name, fmt.Appendf(nil, "%1000d\n", i%100), 0o644))
+	}
+	w.sh("find . -type f -exec touch -t 202001010000 {} +" + commitAll + "sync")
+	b.Run("Take", func(b *testing.B) {
+		for b.Loop() {
+			s, err := Take(b.Context(), w.dir, w.storeDir, w.selection)
+			w.must(err)
+			s.Pinned(w.selection)
+		}
+	})
+	w.take()
+	b.Run("Changes", func(b *testing.B) {
+		for b.Loop() {
+			_, err := w.Changes(b.Context())
+			w.must(err)
+		}
+	})
+}

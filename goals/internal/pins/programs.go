@@ -1,0 +1,197 @@
+package pins
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A role is what a program does with its arguments.
+type role int
+
+const (
+	ordinary    role = iota
+	wrapper          // runs them as a command
+	shell            // runs the first, or the text after -c
+	interpreter      // runs the first
+	testRunner       // runs them all
+	launcher         // does one of those, after a word such as "run"
+	packager         // runs a task of a package.json
+	taskRunner       // runs several
+)
+
+func roleOf(program string) role {
+	name := path.Base(program)
+	if hasPrefix(name, "python", "pypy") { // with any version
+		return interpreter
+	}
+	switch name {
+	case "env", "timeout", "time", "nice", "nohup", "exec", "command", "stdbuf", "xvfb-run", "cross-env", "npx", "bunx", "uvx", "nyc", "c8":
+		return wrapper
+	case "sh", "bash", "dash", "zsh", "ksh":
+		return shell
+	case "source", ".", "node", "tsx", "ts-node", "ruby", "perl", "php", "lua", "Rscript", "julia", "elixir", "pwsh", "expect":
+		return interpreter
+	case "pytest", "py.test", "unittest", "jest", "vitest", "mocha", "ava", "tap", "bats", "rspec", "phpunit", "prove":
+		return testRunner
+	case "uv", "poetry", "pipenv", "pdm", "hatch", "bundle", "coverage", "go", "deno":
+		return launcher
+	case "npm", "pnpm", "yarn", "bun":
+		return packager
+	case "run-s", "run-p", "npm-run-all":
+		return taskRunner
+	}
+	return ordinary
+}
+
+func (m *mentions) call(args []string, dir string) {
+	if len(args) == 0 {
+		return
+	}
+	program, args := args[0], args[1:]
+	if strings.Contains(program, "/") {
+		m.addScripts(dir, program)
+	} else {
+		m.programs = append(m.programs, program)
+	}
+	switch rest := operands(args); roleOf(program) {
+	case wrapper:
+		m.call(rest, from(dir, option(args, "-C", "--chdir")))
+	case shell:
+		m.callShell(args, dir)
+	case interpreter:
+		m.callInterpreter(args, dir)
+	case testRunner:
+		m.addScripts(dir, args...)
+	case launcher:
+		if len(rest) > 0 && (rest[0] == "run" || rest[0] == "exec") {
+			m.launch(operands(rest[1:]), dir)
+		}
+	case packager:
+		m.callPackager(rest, from(dir, option(args, "--prefix", "--cwd", "--dir", "-C")))
+	case taskRunner:
+		for _, name := range rest {
+			m.tasks = append(m.tasks, mention{dir, name})
+		}
+	case ordinary:
+		if slices.Contains([]string{"make", "gmake", "just", "awk"}, program) {
+			m.addScripts(from(dir, option(args, "-C")), option(args, "-f", "--file", "--justfile"))
+		}
+	}
+}
+
+func (m *mentions) callShell(args []string, dir string) {
+	rest := operands(args)
+	if len(rest) == 0 {
+		return
+	}
+	flags := args[:len(args)-len(rest)]
+	has := func(letter string) bool {
+		return slices.ContainsFunc(flags, func(f string) bool { return f[0] == '-' && !hasPrefix(f, "--") && strings.Contains(f, letter) })
+	}
+	switch {
+	case has("c"):
+		m.read(rest[0], dir)
+	case !has("n"): // which only checks the syntax
+		m.addScripts(dir, rest[0])
+	}
+}
+
+func (m *mentions) callInterpreter(args []string, dir string) {
+	rest := operands(args)
+	switch flags := args[:len(args)-len(rest)]; {
+	case len(rest) == 0 || slices.ContainsFunc(flags, func(f string) bool { return slices.Contains([]string{"-c", "-e", "-p", "--eval", "--check"}, f) }):
+	case slices.Contains(flags, "-m") && roleOf(rest[0]) != ordinary:
+		m.call(rest, dir)
+	case slices.Contains(flags, "-m"):
+		m.addScripts(dir, strings.ReplaceAll(rest[0], ".", "/")+".py")
+	case slices.Contains(flags, "--test"):
+		m.addScripts(dir, rest...)
+	default:
+		m.addScripts(dir, rest[0])
+	}
+}
+
+func (m *mentions) callPackager(args []string, dir string) {
+	if len(args) > 0 && slices.Contains([]string{"run", "run-script", "exec", "dlx"}, args[0]) {
+		args = operands(args[1:])
+	}
+	if len(args) == 0 {
+		return
+	}
+	if m.tasks = append(m.tasks, mention{dir, args[0]}); args[0] == "t" {
+		m.tasks = append(m.tasks, mention{dir, "test"})
+	}
+	if roleOf(args[0]) != ordinary || isCode(path.Ext(args[0])) {
+		m.launch(args, dir)
+	}
+}
+
+// launch reads a command whose program may be a script without a slash.
+func (m *mentions) launch(args []string, dir string) {
+	switch {
+	case len(args) == 0 || args[0] == ".": // a package
+	case isCode(path.Ext(args[0])):
+		m.addScripts(dir, args[0])
+	default:
+		m.call(args, dir)
+	}
+}
+
+func (m *mentions) addScripts(dir string, names ...string) {
+	for _, name := range names {
+		name, _, _ = strings.Cut(name, "::") // pytest's file::test
+		if name != "" && name[0] != '-' && !strings.Contains(dir+name, unknown) {
+			m.scripts = append(m.scripts, mention{dir, name})
+		}
+	}
+}
+
+// operands returns args from the first that is neither an option, an option's value, a variable nor a duration.
+func operands(args []string) []string {
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case takesValue(arg):
+			i++
+		case strings.HasPrefix(arg, "-"), isVariable(arg), isDuration(arg):
+		default:
+			return args[i:]
+		}
+	}
+	return nil
+}
+
+func takesValue(flag string) bool {
+	switch flag {
+	case "-o", "-eo", "-euo", "-euxo", "-O", "-W", "-X", "-C", "-r", "--require", "--import", "--loader",
+		"--chdir", "--prefix", "--cwd", "--dir", "--filter", "--workspace", "--with", "--python", "--extra", "--group":
+		return true
+	}
+	return false
+}
+
+// isVariable takes in "a=b", and the capitals of "env -u HOME" and "timeout -s KILL".
+func isVariable(arg string) bool {
+	name, _, assigned := strings.Cut(arg, "=")
+	return syntax.ValidName(name) && (assigned || name == strings.ToUpper(name))
+}
+
+func isDuration(arg string) bool {
+	number := strings.TrimRight(arg, "smhd")
+	return number != "" && strings.Trim(number, "0123456789.") == ""
+}
+
+// option returns the value of the first of the named options, or "".
+func option(args []string, names ...string) string {
+	for i, arg := range args {
+		if name, value, joined := strings.Cut(arg, "="); slices.Contains(names, name) {
+			if !joined && i+1 < len(args) {
+				return args[i+1]
+			}
+			return value
+		}
+	}
+	return ""
+}

@@ -1,0 +1,99 @@
+package pins
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// A view is the workspace at one moment. Its functions return nothing for what is not there.
+type view struct {
+	root, realRoot string
+	read           func(path string) []byte
+	link           func(path string) string
+}
+
+func (s *Snapshot) present() view {
+	return view{s.workspace, realPath(s.workspace),
+		func(path string) []byte {
+			content, _ := readRegular(s.abs(path), maxPinnedFile)
+			return content
+		},
+		func(path string) string {
+			target, _ := os.Readlink(s.abs(path))
+			return target
+		}}
+}
+
+func (s *Snapshot) past() view {
+	return view{s.workspace, realPath(s.workspace),
+		func(path string) []byte {
+			if f := s.byPath[path]; f != nil && f.Packed {
+				content, _ := s.unpack(f)
+				return content
+			}
+			return nil
+		},
+		func(path string) string {
+			if f := s.byPath[path]; f != nil {
+				return f.Link
+			}
+			return ""
+		}}
+}
+
+func (s *Snapshot) abs(path string) string { return filepath.Join(s.workspace, path) }
+
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// relative returns name as a clean path from the workspace, and whether it lies within that.
+func (v view) relative(name string) (string, bool) {
+	name = path.Clean(name)
+	for _, root := range []string{v.root, v.realRoot} {
+		if rel, err := filepath.Rel(root, name); err == nil && filepath.IsLocal(rel) {
+			return rel, true
+		}
+	}
+	return name, filepath.IsLocal(name)
+}
+
+// follow returns the links on the way to name and then the file that it stands for, as far as they are in the workspace.
+func (v view) follow(name string) (way []string) {
+	const maxLinks = 40
+	for len(way) < maxLinks {
+		rel, inside := v.relative(name)
+		if !inside {
+			break
+		}
+		link, target := v.firstLink(rel)
+		if link == "" {
+			return append(way, rel)
+		}
+		way, name = append(way, link), from(path.Dir(link), target)+rel[len(link):]
+	}
+	return way
+}
+
+func (v view) firstLink(name string) (link, target string) {
+	for part := range strings.SplitSeq(name, "/") {
+		link = path.Join(link, part)
+		if target = v.link(link); target != "" {
+			return link, target
+		}
+	}
+	return "", ""
+}
+
+// from returns what name means in the folder dir.
+func from(dir, name string) string {
+	if path.IsAbs(name) {
+		return name
+	}
+	return path.Join(dir, name)
+}
