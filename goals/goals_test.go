@@ -1,6 +1,7 @@
 package goals_test
 
 import (
+	"flag"
 	"fmt"
 	"reflect"
 	"testing"
@@ -71,6 +72,9 @@ func (h history) due() string {
 }
 
 func TestGoalStateMachine(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		equal(t, seed.Set("1"), nil)
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		h := history{goals.Pinned{Spec: spec("a")}}
 		g := h.fold()

@@ -62,8 +62,10 @@ func section(name, body string) string {
 func readVerdict(answer string) (passed bool, reason string) {
 	const unreadable = "the judge's answer could not be read"
 	reason = unreadable
-	for rest := text.Tail(answer, 16_000); strings.Contains(rest, "{"); rest = rest[1:] {
-		rest = rest[strings.Index(rest, "{"):]
+	for rest := text.Tail(answer, 16_000); rest != ""; rest = rest[1:] {
+		if rest[0] != '{' {
+			continue
+		}
 		var object struct{ Verdict, Reason string }
 		decoder := json.NewDecoder(strings.NewReader(rest))
 		err := decoder.Decode(&object)

@@ -57,8 +57,8 @@ func (s *Snapshot) Changes(ctx context.Context) (Changes, error) {
 			changes = append(changes, Change{now.Path, old, now.Stamp, found.hash, now.Ignored})
 		}
 	}
-	for i := range s.Files {
-		if old := &s.Files[i]; !present[old] {
+	for i := range s.files {
+		if old := &s.files[i]; !present[old] {
 			changes = append(changes, Change{Path: old.Path, old: old, ignored: old.Ignored})
 		}
 	}

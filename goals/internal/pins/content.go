@@ -29,8 +29,8 @@ func (s *Snapshot) pack(ctx context.Context, w io.Writer, rules rules) error {
 		offset                int64
 		pinnedRoom, otherRoom int64 = maxPinnedTotal, maxOtherTotal
 	)
-	for i := range s.Files {
-		f := &s.Files[i]
+	for i := range s.files {
+		f := &s.files[i]
 		room, limit := &otherRoom, min(maxOtherFile, otherRoom)
 		switch {
 		case f.Stamp.isLink():

@@ -19,14 +19,18 @@ import (
 // Git only saves copying, so it is not waited for long.
 const gitTimeout = 10 * time.Second
 
-func git(ctx context.Context, dir string, args ...string) ([]byte, error) {
+func git(ctx context.Context, dir string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
 	// Inside a git hook, the environment points at another index or repository.
 	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") })
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1"), time.Second
-	return cmd.Output()
+	env = append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1")
+	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, env, time.Second
+	var output strings.Builder
+	cmd.Stdout = &output
+	err := cmd.Run()
+	return output.String(), err
 }
 
 // trackedFiles maps each file under dir that git tracks to the id of its content, or to "" if git may hold
@@ -36,7 +40,7 @@ func trackedFiles(ctx context.Context, dir string) map[string]string {
 		return nil
 	}
 	var (
-		dirty    []byte
+		dirty    string
 		dirtyErr error
 		diffing  sync.WaitGroup
 	)
@@ -44,11 +48,11 @@ func trackedFiles(ctx context.Context, dir string) map[string]string {
 		dirty, dirtyErr = git(ctx, dir, "diff-files", "--name-only", "--relative", "--ignore-submodules", "-z")
 	})
 	listing, err := git(ctx, dir, "ls-files", "-s", "-v", "-z")
-	blobs := parseListing(string(listing))
+	blobs := parseListing(listing)
 	if diffing.Wait(); err != nil || dirtyErr != nil {
 		return nil
 	}
-	for path := range strings.SplitSeq(string(dirty), "\x00") {
+	for path := range strings.SplitSeq(dirty, "\x00") {
 		blobs[path] = ""
 	}
 	return blobs
@@ -70,10 +74,10 @@ func parseListing(listing string) map[string]string {
 
 func readBlob(ctx context.Context, dir, id string) ([]byte, error) {
 	content, err := git(ctx, dir, "cat-file", "blob", id)
-	if err != nil || !isBlob(content, id) {
+	if err != nil || !isBlob([]byte(content), id) {
 		return nil, errors.New("git no longer has its old content")
 	}
-	return content, nil
+	return []byte(content), nil
 }
 
 // isBlob reports whether git would give content this id.

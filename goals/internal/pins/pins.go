@@ -20,7 +20,8 @@ type Snapshot struct {
 	ID string
 
 	workspace, store string
-	index
+	layout
+	files    []file
 	byPath   map[string]*file
 	examined map[string]examination
 }
@@ -58,8 +59,8 @@ func Take(ctx context.Context, workspace, store string, selection Selection) (*S
 	if err != nil {
 		return nil, err
 	}
-	for i := range s.Files {
-		f := &s.Files[i]
+	for i := range s.files {
+		f := &s.files[i]
 		blob, isTracked := tracked[f.Path]
 		f.Blob, f.Fresh, f.Ignored = blob, f.Stamp.freshAt(start), f.Ignored && !isTracked
 	}
@@ -99,7 +100,7 @@ func (s *Snapshot) skippedButTracked(tracked map[string]string) map[string]bool 
 }
 
 func (s *Snapshot) setFiles(files []file) {
-	s.Files, s.byPath, s.examined = files, make(map[string]*file, len(files)), map[string]examination{}
+	s.files, s.byPath, s.examined = files, make(map[string]*file, len(files)), map[string]examination{}
 	for i := range files {
 		s.byPath[files[i].Path] = &files[i]
 	}
@@ -108,8 +109,8 @@ func (s *Snapshot) setFiles(files []file) {
 // Pinned lists the files that are pinned, in whole or in part, sorted.
 func (s *Snapshot) Pinned(selection Selection) []string {
 	rules, paths := newRules(s.past(), selection), []string{}
-	for i := range s.Files {
-		f := &s.Files[i]
+	for i := range s.files {
+		f := &s.files[i]
 		if rules.pinsWhole(f) || isManifest(f.Path) && s.hadTestEntries(f.Path, rules) {
 			paths = append(paths, f.Path)
 		}

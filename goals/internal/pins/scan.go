@@ -15,6 +15,8 @@ import (
 	"github.com/muse/muse/internal/tree"
 )
 
+const batchSize = 1024 // files
+
 // A stamp changes whenever its file does: no program can set a ctime back.
 type stamp struct {
 	Size, MTime, CTime int64
@@ -37,7 +39,6 @@ func (s stamp) freshAt(t time.Time) bool {
 
 // scan lists the files and links under root, outside dependency folders and those that skip names.
 func scan(ctx context.Context, root string, skip func(dir string, ignored bool) bool) ([]file, error) {
-	const batchSize = 1024
 	var (
 		batches [][]file
 		batch   []file

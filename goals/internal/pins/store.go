@@ -7,22 +7,24 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
 )
 
 const indexHeader = "muse pins 1\n"
 
-// An index is the stored form of a snapshot. Old content lies beside it, in a pack.
-type index struct {
-	Files   []file
+// A snapshot is stored as an index, which holds its layout and then its files, and a pack of old content.
+type layout struct {
 	Skipped map[string]bool // folders that are never entered
 	Pack    string          // the pack's name in the store
 }
 
-// save writes the pack and then the index, so that an index is never without its pack.
+// save returns once the snapshot would survive a crash.
 func (s *Snapshot) save(ctx context.Context, rules rules) (err error) {
 	pack, err := os.CreateTemp(s.store, "*.pack")
 	if err != nil {
@@ -34,15 +36,31 @@ func (s *Snapshot) save(ctx context.Context, rules rules) (err error) {
 		}
 	}()
 	s.Pack = filepath.Base(pack.Name())
-	buffered, encoded := bufio.NewWriterSize(pack, 1<<16), bytes.NewBufferString(indexHeader)
-	if err := errors.Join(s.pack(ctx, buffered, rules), buffered.Flush(), pack.Sync(), gob.NewEncoder(encoded).Encode(s.index)); err != nil {
+	buffered := bufio.NewWriterSize(pack, 1<<18)
+	if err := errors.Join(s.pack(ctx, buffered, rules), buffered.Flush()); err != nil {
+		return err
+	}
+	var writes errgroup.Group
+	writes.Go(pack.Sync)
+	writes.Go(s.writeIndex)
+	return errors.Join(writes.Wait(), syncFolder(s.store))
+}
+
+// writeIndex names the index by its hash. The files go in batches, as gob is slow to build one large value.
+func (s *Snapshot) writeIndex() error {
+	const bytesPerFile = 160
+	encoded := bytes.NewBufferString(indexHeader)
+	encoded.Grow(len(s.files) * bytesPerFile)
+	encoder := gob.NewEncoder(encoded)
+	err := encoder.Encode(s.layout)
+	for batch := range slices.Chunk(s.files, batchSize) {
+		err = errors.Join(err, encoder.Encode(batch))
+	}
+	if err != nil {
 		return err
 	}
 	s.ID = hashOf(encoded.Bytes())
-	if err := renameio.WriteFile(s.indexPath(), encoded.Bytes(), 0o600, renameio.WithTempDir(s.store)); err != nil {
-		return err
-	}
-	return syncFolder(s.store)
+	return renameio.WriteFile(s.indexPath(), encoded.Bytes(), 0o600, renameio.WithTempDir(s.store))
 }
 
 func syncFolder(dir string) error {
@@ -68,10 +86,16 @@ func Open(workspace, store, id string) (*Snapshot, error) {
 	if !known {
 		return nil, fmt.Errorf("%s was written by another version", s.indexPath())
 	}
-	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&s.index); err != nil {
+	decoder := gob.NewDecoder(bytes.NewReader(encoded))
+	for err = decoder.Decode(&s.layout); err == nil; {
+		var batch []file
+		err = decoder.Decode(&batch)
+		s.files = append(s.files, batch...)
+	}
+	if !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	s.setFiles(s.Files)
+	s.setFiles(s.files)
 	return s, nil
 }
 

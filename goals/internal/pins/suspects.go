@@ -16,7 +16,7 @@ type Suspect struct {
 	Protected bool // a glob matches it
 	Named     bool // a check runs it
 
-	graft []byte // of a manifest, what undoes the change; otherwise the old file does
+	graft *graft // of a manifest, what undoes the change; otherwise the old file does
 }
 
 // Suspects picks out the changes to what is pinned, and the additions of its kind.
@@ -62,7 +62,7 @@ func (s *Snapshot) testEntriesDiffer(c Change, r rules, suspect *Suspect) bool {
 		suspect.Added = !before.changed
 		return true
 	}
-	suspect.Added, suspect.graft = !g.changed, append(g.content, '\n')
+	suspect.Added, suspect.graft = !g.changed, &g
 	return g.added || g.changed
 }
 
@@ -74,7 +74,7 @@ func (s *Snapshot) Undo(ctx context.Context, suspects []Suspect, dir string) (re
 		old, standIn := s.byPath[suspect.Path], filepath.Join(dir, strconv.Itoa(i))
 		switch {
 		case suspect.graft != nil:
-			err = os.WriteFile(standIn, suspect.graft, 0o644)
+			err = os.WriteFile(standIn, suspect.graft.content, 0o644)
 		case old == nil:
 			omit = append(omit, suspect.Path)
 			continue
