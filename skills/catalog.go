@@ -39,6 +39,9 @@ func newCatalog(sightings []sighting, overrides map[string]Activation) (*Catalog
 		if winner != nil && s.file != (fileID{}) && s.file == winner.source.file {
 			continue // one file, reached twice
 		}
+		if winner != nil && winner.source.isCopyOf(s) {
+			continue
+		}
 		diagnostics = append(diagnostics, s.Diagnostics...)
 		if s.Summary.ID == "" {
 			continue

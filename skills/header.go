@@ -24,15 +24,21 @@ const (
 type header struct {
 	Summary     Summary // without an ID if the skill did not load
 	PluginRoot  string
+	Original    string // see [sidecar.File]
 	Diagnostics []Diagnostic
 	Stamp       string // changes whenever the files do
 }
 
 func (r *Root) readHeader(at location) header {
-	doc, fault := r.readDocument(at.file, headSize)
 	var side sidecar.File
-	if fault == nil && at.sidecar != "" {
-		side, fault = r.readSidecar(at.sidecar)
+	doc, fault := r.readDocument(at.file, headSize)
+	if at.sidecar != "" {
+		var sideFault *Diagnostic
+		side, sideFault = r.readSidecar(at.sidecar)
+		fault = cmp.Or(fault, sideFault)
+	}
+	if side.Ignore {
+		return header{}
 	}
 	if fault == nil && len(doc.Fields) == 0 && strings.TrimSpace(doc.Body) == "" {
 		fault = failure("empty", at.file, 1, "is empty", "give it a description and instructions")
@@ -40,7 +46,7 @@ func (r *Root) readHeader(at location) header {
 	if fault != nil {
 		return header{Diagnostics: []Diagnostic{*fault}}
 	}
-	h := header{PluginRoot: side.PluginRoot, Summary: Summary{
+	h := header{PluginRoot: side.PluginRoot, Original: side.Original, Summary: Summary{
 		Path:         at.file,
 		Dialect:      cmp.Or(Dialect(side.Dialect), r.Dialect),
 		WhenToUse:    text.Printable(doc.Get("when_to_use").Text()),

@@ -31,6 +31,11 @@ type sighting struct {
 	cacheable bool
 }
 
+// isCopyOf reports whether the skill was imported from another root of the same project.
+func (s sighting) isCopyOf(other sighting) bool {
+	return s.Original != "" && filepath.Join(s.root.Dir, "..", "..", s.Original) == other.Summary.Path
+}
+
 func (s Scanner) scan(now time.Time, roots []Root) (*Catalog, []Diagnostic) {
 	var (
 		sightings   []sighting

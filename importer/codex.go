@@ -1,0 +1,97 @@
+package importer
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/muse/muse/internal/frontmatter"
+	"github.com/muse/muse/internal/library"
+	"github.com/muse/muse/skills"
+	"github.com/muse/muse/skills/pack"
+)
+
+// Codex returns the source for Codex: its skills, their activation, and its custom prompts.
+// A skill's openai.yaml is copied with it, and honoured when it is loaded.
+func Codex() Source { return Source{Name: "codex", Doc: "Codex", Find: findCodex} }
+
+type codexRule struct {
+	Path, Name string
+	Enabled    *bool
+}
+
+func findCodex(env Env) (pack.Library, error) {
+	f := newFinder(env, "codex", "CODEX_HOME")
+	rules, err := f.codexRules()
+	if err != nil {
+		return pack.Library{}, err
+	}
+	for _, entry := range f.bound.Skills(filepath.Join(f.dir, "skills")) {
+		item := f.item(entry, skills.CodexSkill)
+		if entry.Err == nil {
+			item.ID = "" // Codex goes by the name in the header
+		}
+		if !f.enabled(entry, rules) {
+			item.Activation = skills.Off
+		}
+		f.Items = append(f.Items, item)
+	}
+	for _, entry := range f.bound.Commands(filepath.Join(f.dir, "prompts")) {
+		f.Items = append(f.Items, f.item(entry, skills.CodexPrompt))
+	}
+	f.leaveFolder("agents")
+	return f.Library, nil
+}
+
+func (f *finder) codexRules() ([]codexRule, error) {
+	var config struct {
+		Skills  struct{ Config []codexRule }
+		Servers map[string]toml.Primitive `toml:"mcp_servers"`
+		Hooks   map[string]toml.Primitive
+	}
+	name := filepath.Join(f.dir, "config.toml")
+	content, err := f.bound.ReadText(name)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := toml.Decode(content, &config); err != nil {
+		return nil, fmt.Errorf("%s: %s; correct the TOML", name, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	f.leave(len(config.Servers) > 0, "MCP servers", name)
+	f.leave(len(config.Hooks) > 0, "hooks", name)
+	hooks := filepath.Join(f.dir, "hooks.json")
+	_, err = f.bound.Resolve(hooks)
+	f.leave(err == nil, "hooks", hooks)
+	return config.Skills.Config, nil
+}
+
+// enabled applies the last rule that names the skill or its place.
+func (f *finder) enabled(entry library.Entry, rules []codexRule) bool {
+	if len(rules) == 0 {
+		return true
+	}
+	content, _ := f.bound.ReadText(entry.Path) // a skill that cannot be read is reported when it is loaded
+	doc, _ := frontmatter.Parse(content)
+	name := cmp.Or(doc.Get("name").Word(), entry.Name)
+	enabled := true
+	for _, rule := range rules {
+		if rule.Enabled != nil && (strings.TrimSpace(rule.Name) == name || rule.Path != "" && f.leadsTo(rule.Path, entry.Path)) {
+			enabled = *rule.Enabled
+		}
+	}
+	return enabled
+}
+
+// leadsTo reports whether a path from config.toml names a SKILL.md or its folder.
+func (f *finder) leadsTo(written, file string) bool {
+	if rest, ok := strings.CutPrefix(written, "~/"); ok {
+		written = filepath.Join(f.env.Home, rest)
+	} else if !filepath.IsAbs(written) {
+		written = filepath.Join(f.dir, written)
+	}
+	target := resolved(filepath.Clean(written))
+	return target == resolved(file) || target == resolved(filepath.Dir(file))
+}

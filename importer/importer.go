@@ -1,0 +1,111 @@
+// Package importer finds the skills, commands and prompts that a user has in another tool.
+//
+// A [Source] finds and converts, and never writes: give what it finds to [pack.Store.Import].
+package importer
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/muse/muse/internal/library"
+	"github.com/muse/muse/skills"
+	"github.com/muse/muse/skills/pack"
+)
+
+// Source is a tool whose library can be imported.
+type Source struct {
+	Name string // as it is typed, and as the lock records it
+	Doc  string // the tool's own name
+	// Find returns no items where the tool has no library. It fails where the tool's settings cannot
+	// be read, since a skill that was switched off there would come on here.
+	Find func(Env) (pack.Library, error)
+}
+
+// Sources returns the tools that muse can import from.
+func Sources() []Source { return []Source{Claude(), Codex()} }
+
+// Env says where to look.
+type Env struct {
+	Home    string
+	Project string              // if set, the project's own library is found, and not the user's
+	Getenv  func(string) string // nil stands for an empty environment
+}
+
+// Unimported returns the sources that have something which muse does not see, and from which
+// store holds nothing. Whatever cannot be read counts as absent.
+func Unimported(env Env, store pack.Store) []Source {
+	return slices.DeleteFunc(Sources(), func(source Source) bool {
+		if imported, err := store.Imported(source.Name); imported || err != nil {
+			return true
+		}
+		found, _ := source.Find(env)
+		return !slices.ContainsFunc(found.Items, func(item pack.Item) bool {
+			readInPlace := env.Project != "" && item.Plugin == "" && (item.Dialect == skills.ClaudeSkill || item.Dialect == skills.CodexSkill)
+			return item.Skip == "" && item.Err == nil && !readInPlace
+		})
+	})
+}
+
+// home returns a tool's folder for the user, which a variable may move.
+func (e Env) home(variable, name string) string {
+	dir := filepath.Join(e.Home, name)
+	if e.Getenv != nil && e.Getenv(variable) != "" {
+		dir = e.Getenv(variable)
+	}
+	return absolute(dir)
+}
+
+// finder gathers one tool's library.
+type finder struct {
+	pack.Library
+	env   Env
+	home  string // the tool's folder for the user
+	dir   string // the folder being imported: home, or the project's
+	bound library.Bound
+}
+
+// newFinder lets the user's own links lead anywhere. A project's came with a clone, and must stay in it.
+func newFinder(env Env, tool, variable string) *finder {
+	f := &finder{Library: pack.Library{Name: tool}, env: env, home: env.home(variable, "."+tool)}
+	if f.dir = f.home; env.Project != "" {
+		f.env.Project = absolute(env.Project)
+		f.dir, f.bound = filepath.Join(f.env.Project, "."+tool), library.Bound(f.env.Project)
+	}
+	return f
+}
+
+func (f *finder) item(entry library.Entry, dialect skills.Dialect) pack.Item {
+	item := pack.Item{ID: entry.Name, Path: entry.Path, Dialect: dialect, Within: string(f.bound), Err: entry.Err}
+	if shared := filepath.Join(f.env.Home, ".agents", "skills"); f.env.Project == "" && library.Inside(resolved(shared), resolved(entry.Path)) {
+		item.Skip = "is a link into " + shared + ", which muse already reads"
+	}
+	return item
+}
+
+// leave notes something that does not carry over, if it is there.
+func (f *finder) leave(there bool, what, where string) {
+	if there {
+		f.Notes = append(f.Notes, fmt.Sprintf("the %s in %s do not carry over", what, where))
+	}
+}
+
+func (f *finder) leaveFolder(name string) {
+	entries, _ := os.ReadDir(filepath.Join(f.dir, name)) // what cannot be listed is not missed
+	f.leave(len(entries) > 0, name, filepath.Join(f.dir, name))
+}
+
+func absolute(name string) string {
+	if abs, err := filepath.Abs(name); err == nil {
+		return abs
+	}
+	return name
+}
+
+func resolved(name string) string {
+	if target, err := filepath.EvalSymlinks(name); err == nil {
+		return target
+	}
+	return name
+}

@@ -1,0 +1,174 @@
+package pack
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/muse/muse/internal/library"
+	"github.com/muse/muse/skills/internal/sidecar"
+)
+
+// bundle is what becomes one top-level folder of the store: a skill with any nested in it,
+// a command, a plug-in, or a folder that skills refer to.
+type bundle struct {
+	dir    string // in the source; empty for a command outside a plug-in
+	plugin string
+	bound  library.Bound
+	top    string
+	parts  map[string]*part // by folder, from dir
+	once   sync.Once
+	err    error
+}
+
+// part is a skill's share of a bundle, or the rest. It becomes one entry of the lock.
+type part struct {
+	bundle *bundle
+	below  string     // its folder, from the bundle's
+	skill  *candidate // nil if it can only be support
+	files  map[string]file
+	findings
+	err error
+
+	linked bool // needs and broken are known
+	needs  []*part
+	broken []string
+}
+
+// file is one that is to be installed: a copy, or data made here.
+type file struct {
+	digest
+	from    string
+	data    []byte
+	private bool // only its owner may read the original
+}
+
+func madeFile(data []byte) file { return file{digest: digestOf(data, 0), data: data} }
+
+// ignoreFile keeps a SKILL.md that is only support out of the catalog.
+func ignoreFile() file { return madeFile(sidecar.File{Ignore: true}.Marshal()) }
+
+func (b *bundle) partAt(below string) *part {
+	if b.parts[below] == nil {
+		b.parts[below] = &part{bundle: b, below: below, files: map[string]file{}}
+	}
+	return b.parts[below]
+}
+
+// add gives a candidate its part. A command's folder lies beside the one that held it, so ../ means the same.
+func (b *bundle) add(c *candidate) {
+	below := "."
+	if b.dir != "" {
+		below, _ = filepath.Rel(b.dir, filepath.Dir(c.Path)) // both are absolute
+		if c.isCommand() {
+			below = strings.TrimPrefix(below+"."+strings.TrimSuffix(filepath.Base(c.Path), filepath.Ext(c.Path)), "..")
+		}
+	}
+	c.part = b.partAt(below)
+	c.part.skill = c
+}
+
+// folder returns the part's place in the store.
+func (p *part) folder() string {
+	names := []string{p.bundle.top}
+	for name := range strings.SplitSeq(p.below, "/") {
+		if name != "." {
+			names = append(names, safeName(name))
+		}
+	}
+	return path.Join(names...)
+}
+
+// read takes in the bundle's files, once. It leaves out the store, which a project that is its own source holds.
+func (b *bundle) read(s Store) {
+	b.once.Do(func() {
+		for _, p := range b.parts {
+			if c := p.skill; c != nil && c.isCommand() {
+				p.take(library.SkillFile, c.Path, 0o644)
+			}
+		}
+		if b.dir != "" {
+			b.err = b.walk(s)
+		}
+	})
+}
+
+func (b *bundle) walk(s Store) error {
+	dir, base := resolved(b.dir), resolved(s.base)
+	files, err := b.bound.Walk(b.dir, func(name string) bool {
+		return !isLitter(name) && path.Base(name) != sidecar.Name && filepath.Join(dir, name) != base
+	})
+	if err != nil {
+		return err
+	}
+	size := int64(0)
+	for _, f := range files {
+		if library.IsSkillFile(f.Path) && library.Searched(f.Path) {
+			b.partAt(path.Dir(f.Path))
+		}
+		if f.Err == nil {
+			size += f.Info.Size()
+		}
+	}
+	if size > maxTreeSize {
+		return fmt.Errorf("%s is larger than the limit of 1 GiB", b.dir)
+	}
+	for _, f := range files {
+		p := b.parts[library.Nearest(b.parts, f.Path)]
+		switch {
+		case p.skill != nil && p.skill.isCommand(): // an earlier conversion of the same command
+		case f.Err == nil:
+			p.take(strings.TrimPrefix(f.Path, p.below+"/"), f.Real, f.Info.Mode())
+		case errors.Is(f.Err, library.ErrBrokenLink):
+			p.leftOut = append(p.leftOut, "the broken link "+f.Path)
+		default:
+			p.err = cmp.Or(p.err, f.Fault(filepath.Join(b.dir, f.Path)))
+		}
+	}
+	return nil
+}
+
+func (p *part) take(name, from string, mode fs.FileMode) {
+	data, err := readFile("", from)
+	if err == nil && !isPlainPath(name) {
+		err = fmt.Errorf("the name of %q is not UTF-8; rename it", from)
+	}
+	if err != nil {
+		p.err = cmp.Or(p.err, err)
+		return
+	}
+	p.files[name] = file{digest: digestOf(data, mode), from: from, private: mode&0o044 == 0}
+	p.inspect(name, data, mode)
+}
+
+// contents returns the files to install, with the sidecar of a skill or of support.
+func (p *part) contents(s Store, asSkill bool) map[string]file {
+	files := make(map[string]file, len(p.files)+1)
+	for name, f := range p.files {
+		files[name] = f
+		if !asSkill && library.IsSkillFile(name) && path.Dir(name) == "." {
+			files[sidecar.Name] = ignoreFile()
+		}
+	}
+	if !asSkill {
+		return files
+	}
+	c := p.skill
+	side := sidecar.File{ID: c.ID, Dialect: string(c.Dialect), Activation: string(c.Activation)}
+	if p.bundle.plugin != "" {
+		side.PluginRoot, _ = filepath.Rel(p.below, ".") // below never climbs
+	}
+	if original, err := filepath.Rel(s.project, c.Path); err == nil && (topOf(original) == ".claude" || topOf(original) == ".codex") && !c.isCommand() {
+		side.Original = original
+	}
+	// A plain skill that says all this itself is copied without any addition.
+	if side != (sidecar.File{ID: path.Base(p.folder())}) || c.renamed {
+		files[sidecar.Name] = madeFile(side.Marshal())
+	}
+	return files
+}

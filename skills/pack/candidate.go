@@ -1,0 +1,154 @@
+package pack
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing/fstest"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/muse/muse/internal/library"
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/skills"
+	"github.com/muse/muse/skills/internal/sidecar"
+)
+
+// candidate is an item whose header has been read. Its ID is the one that a scan will give it.
+type candidate struct {
+	Item
+	renamed    bool   // its source, and not its header, gave the id
+	quarantine string // why it cannot load
+	part       *part  // nil unless it can be installed
+}
+
+func (c *candidate) usable() bool { return c.Skip == "" && c.Err == nil && c.quarantine == "" }
+
+// inParallel calls do for each value, on every core.
+func inParallel[T any](values []T, do func(T)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, v := range values {
+		group.Go(func() error { do(v); return nil })
+	}
+	_ = group.Wait() // do cannot fail
+}
+
+// candidates reads the items, and settles which one has each id.
+func (s Store) candidates(items []Item) []*candidate {
+	all := make([]*candidate, len(items))
+	for i, item := range items {
+		item.Notes = slices.Clone(item.Notes)
+		all[i] = &candidate{Item: item, renamed: item.ID != ""}
+	}
+	destination := resolved(s.Dir())
+	inParallel(all, func(c *candidate) {
+		if c.usable() {
+			c.load()
+		}
+		c.ID = cmp.Or(c.ID, filepath.Base(filepath.Dir(c.Path)))
+		if c.usable() && library.Inside(destination, resolved(c.Path)) {
+			c.Skip = "already lies in " + s.Dir()
+		}
+	})
+	winners := map[string]*candidate{}
+	return slices.DeleteFunc(all, func(c *candidate) bool {
+		winner := winners[strings.ToLower(c.ID)]
+		switch {
+		case winner != nil && resolved(winner.Path) == resolved(c.Path):
+			return true // one file, reached twice
+		case !c.usable():
+		case winner != nil:
+			c.Skip = c.Path + " has the same id as " + winner.Path + ", which comes first"
+		default:
+			winners[strings.ToLower(c.ID)] = c
+		}
+		return false
+	})
+}
+
+// load tries the item in the very code that will load its copy.
+func (c *candidate) load() {
+	data, err := readFile(library.Bound(c.Within), c.Path)
+	if err != nil {
+		c.Err = err
+		return
+	}
+	folder := safeName(filepath.Base(filepath.Dir(c.Path)))
+	side := sidecar.File{ID: c.ID, Dialect: string(c.Dialect), Activation: string(c.Activation)}
+	catalog, faults := skills.Scan(skills.Root{FS: fstest.MapFS{
+		path.Join(folder, library.SkillFile): {Data: data},
+		path.Join(folder, sidecar.Name):      {Data: side.Marshal()},
+	}})
+	if len(catalog.All()) == 0 {
+		fault := faults[0]
+		c.quarantine = fmt.Sprintf("%s:%d: %s; %s", c.Path, max(fault.Line, 1), fault.Message, fault.Remedy)
+		return
+	}
+	c.ID = catalog.All()[0].ID
+	skill, err := catalog.Load(c.ID)
+	if err != nil { // the fault lies beyond the header
+		c.quarantine = c.Path + strings.Replace(strings.TrimPrefix(err.Error(), catalog.All()[0].Path), " error:", "", 1)
+		return
+	}
+	c.Notes = append(c.Notes, skillNotes(skill, data)...)
+}
+
+// readFile reads a regular file that lies within a bound.
+func readFile(bound library.Bound, name string) ([]byte, error) {
+	target, err := bound.Resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(target)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", name)
+	case info.Size() > maxFileSize:
+		return nil, fmt.Errorf("%s is larger than the limit of 100 MiB", name)
+	}
+	return os.ReadFile(target)
+}
+
+// ErrUnknownSkill is wrapped by the error for an id in [Options.Skills] that names no skill.
+var ErrUnknownSkill = errors.New("no such skill")
+
+// choose returns those of ids that the user asked for, or all if they asked for none.
+func choose(asked, ids []string, where string) (map[string]bool, error) {
+	chosen := map[string]bool{}
+	if len(asked) == 0 {
+		for _, id := range ids {
+			chosen[id] = true
+		}
+	}
+	for _, name := range asked {
+		name = norm.NFC.String(name)
+		matches := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !strings.EqualFold(id, name) })
+		if len(matches) == 0 {
+			matches = slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+				_, short, _ := strings.Cut(id, ":")
+				return short == "" || !strings.EqualFold(short, name)
+			})
+			if len(matches) > 1 {
+				return nil, fmt.Errorf("%q could be any of %s; give the whole id", name, text.List(matches, 10))
+			}
+		}
+		if len(matches) == 0 {
+			known := slices.Compact(slices.Sorted(slices.Values(ids)))
+			return nil, fmt.Errorf("%w: %q is not in %s, which holds %s", ErrUnknownSkill, name, where, cmp.Or(text.List(known, 20), "none"))
+		}
+		for _, id := range matches {
+			chosen[id] = true
+		}
+	}
+	return chosen, nil
+}

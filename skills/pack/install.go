@@ -1,0 +1,247 @@
+package pack
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/muse/muse/internal/text"
+)
+
+// Import copies another tool's library into the store.
+func (s Store) Import(ctx context.Context, from Library, o Options) (Report, error) {
+	return s.run(ctx, o, func(p *plan) error {
+		p.report.Notes = slices.Clone(from.Notes)
+		return p.installChosen(origin{Import: from.Name}, s.candidates(from.Items))
+	})
+}
+
+// Imported reports whether the lock holds a skill from the [Library] of that name.
+func (s Store) Imported(name string) (bool, error) {
+	locked, err := readLock(s.LockFile())
+	return len(locked.withNeeds(func(e entry) bool { return e.Import == name })) > 0, err
+}
+
+// Install copies skills from a tree of skills, a Claude Code plug-in or a marketplace.
+// The source is a folder, a git URL or GitHub's owner/repo[/path], with an optional #ref.
+func (s Store) Install(ctx context.Context, source string, o Options) (Report, error) {
+	src, err := parseSource(source)
+	if err != nil {
+		return Report{}, err
+	}
+	offer, err := s.open(ctx, src, "")
+	if err != nil {
+		return Report{}, err
+	}
+	defer offer.close()
+	if len(offer.candidates) == 0 {
+		return Report{}, fmt.Errorf("%s holds no skills; give a folder or repository with a SKILL.md in it", src.name)
+	}
+	return s.run(ctx, o, func(p *plan) error {
+		p.report.Notes = offer.notes
+		defer offer.tidy(&p.report)
+		return p.installChosen(offer.origin, offer.candidates)
+	})
+}
+
+// Update moves installed skills to what their source has now, at the ref that they were installed with.
+func (s Store) Update(ctx context.Context, o Options) (Report, error) {
+	return s.run(ctx, o, func(p *plan) error {
+		chosen, err := p.chosen()
+		groups := map[origin][]entry{}
+		for _, e := range chosen {
+			from := e.origin
+			from.Commit = ""
+			groups[from] = append(groups[from], e)
+		}
+		for _, from := range sortedOrigins(groups) {
+			p.update(ctx, from, groups[from])
+		}
+		return err
+	})
+}
+
+func sortedOrigins(groups map[origin][]entry) []origin {
+	var origins []origin
+	for from := range groups {
+		origins = append(origins, from)
+	}
+	slices.SortFunc(origins, func(a, b origin) int { return cmp.Compare(groups[a][0].Folder, groups[b][0].Folder) })
+	return origins
+}
+
+// chosen returns the installed skills that the user asked for, by id.
+func (p *plan) chosen() ([]entry, error) {
+	var ids []string
+	for _, key := range sortedKeys(p.ids) {
+		ids = append(ids, p.ids[key].id)
+	}
+	asked, err := choose(p.Skills, ids, p.store.LockFile())
+	var entries []entry
+	for _, id := range sortedKeys(asked) {
+		entries = append(entries, p.ids[strings.ToLower(id)])
+	}
+	return entries, err
+}
+
+func (p *plan) tell(list *[]Outcome, entries []entry, reason string) {
+	for _, e := range entries {
+		*list = append(*list, p.outcome(e, reason))
+	}
+}
+
+func (p *plan) update(ctx context.Context, from origin, entries []entry) {
+	if from.Import != "" {
+		p.tell(&p.report.Skipped, entries, "was imported from "+from.Import+"; import it again to update it")
+		return
+	}
+	offer, err := p.store.reopen(ctx, from)
+	if err != nil {
+		p.tell(&p.report.Failed, entries, err.Error())
+		return
+	}
+	defer offer.close()
+	chosen := map[string]bool{}
+	for _, e := range entries {
+		if i := slices.IndexFunc(offer.candidates, func(c *candidate) bool { return strings.EqualFold(c.ID, e.id) }); i >= 0 {
+			chosen[offer.candidates[i].ID] = true
+		} else {
+			p.tell(&p.report.Skipped, []entry{e}, "is no longer in "+from.Source+", and was kept; uninstall it to remove it")
+		}
+	}
+	p.install(offer.origin, offer.candidates, chosen)
+	offer.tidy(&p.report)
+}
+
+func (p *plan) installChosen(from origin, candidates []*candidate) error {
+	ids := make([]string, len(candidates))
+	for i, c := range candidates {
+		ids[i] = c.ID
+	}
+	chosen, err := choose(p.Skills, ids, from.name())
+	if err == nil {
+		p.install(from, candidates, chosen)
+	}
+	return err
+}
+
+// install plans the chosen skills of one source, and then the support that they need.
+func (p *plan) install(from origin, candidates []*candidate, chosen map[string]bool) {
+	l := p.arrange(from, candidates)
+	candidates = slices.DeleteFunc(slices.Clone(candidates), func(c *candidate) bool { return !chosen[c.ID] })
+	p.read(candidates)
+	var accepted []*candidate
+	outcomes := map[*candidate]Outcome{}
+	for _, c := range candidates {
+		if list, reason := p.obstacle(l, c); list != nil {
+			*list = append(*list, Outcome{ID: c.ID, Reason: reason})
+			continue
+		}
+		e, files := l.entry(c.part, true)
+		changes, refusal := p.put(e, files)
+		o := p.outcome(e, refusal)
+		if refusal != "" {
+			p.report.Skipped = append(p.report.Skipped, o)
+			continue
+		}
+		o.Changes, o.Notes = changes, slices.Concat(p.shadows(c), c.Notes, c.part.notes())
+		accepted, outcomes[c] = append(accepted, c), o
+	}
+	supported := map[*part]bool{}
+	for _, c := range accepted {
+		o := outcomes[c]
+		for _, need := range l.support(c.part) {
+			if !supported[need] && p.next[need.folder()].id == "" {
+				supported[need] = true
+				o.Changes = append(o.Changes, p.putSupport(l, need)...)
+			}
+		}
+		p.conclude(o, from)
+	}
+}
+
+// read takes in the candidates' files.
+func (p *plan) read(candidates []*candidate) {
+	var progress sync.Mutex
+	done := 0
+	inParallel(candidates, func(c *candidate) {
+		if c.usable() {
+			c.part.bundle.read(p.store)
+		}
+		progress.Lock()
+		defer progress.Unlock()
+		if done++; p.Progress != nil {
+			p.Progress(done, len(candidates))
+		}
+	})
+}
+
+// obstacle returns the list in which a candidate belongs if it cannot be installed, and why.
+func (p *plan) obstacle(l *layout, c *candidate) (*[]Outcome, string) {
+	switch {
+	case c.Err != nil:
+		return &p.report.Failed, c.Err.Error()
+	case c.Skip != "":
+		return &p.report.Skipped, c.Skip
+	case c.quarantine != "":
+		return &p.report.Quarantined, c.quarantine
+	}
+	for _, part := range append(l.support(c.part), c.part) {
+		if err := cmp.Or(part.bundle.err, part.err); err != nil {
+			return &p.report.Failed, err.Error()
+		}
+	}
+	if other := p.next[c.part.folder()].id; other != c.ID && l.offered[strings.ToLower(other)] && p.locked[c.part.folder()].id != other {
+		return &p.report.Failed, "would share the folder " + c.part.folder() + " with " + other + "; rename one of them"
+	}
+	return nil, ""
+}
+
+func (p *plan) putSupport(l *layout, need *part) []Change {
+	e, files := l.entry(need, false)
+	changes, refusal := p.put(e, files)
+	notes := []string{refusal}
+	if refusal == "" {
+		notes = need.notes()
+	}
+	if refusal != "" || len(changes) > 0 {
+		for _, note := range notes {
+			p.report.Notes = append(p.report.Notes, e.Folder+": "+note)
+		}
+	}
+	return changes
+}
+
+func (p *plan) shadows(c *candidate) []string {
+	if p.BuiltIn == nil {
+		return nil
+	}
+	builtIn, err := p.BuiltIn.Find(c.ID)
+	if err != nil {
+		return nil
+	}
+	return []string{"shadows the built-in skill " + builtIn.ID + ", which stays reachable as builtin:" + builtIn.ID}
+}
+
+// conclude reports a skill that now matches its source.
+func (p *plan) conclude(o Outcome, from origin) {
+	old, had := p.ids[strings.ToLower(o.ID)]
+	list := &p.report.Installed
+	switch {
+	case !had:
+		o.Reason, o.Changes = "new", nil
+	case len(o.Changes) == 0:
+		list, o.Reason = &p.report.Unchanged, "up to date"
+	default:
+		o.Reason, o.Changes = "updated", sortChanges(o.Changes)
+	}
+	if old.Commit != "" && from.Commit != "" && old.Commit != from.Commit {
+		o.Reason += ", from " + text.Head(old.Commit, 7) + " to " + text.Head(from.Commit, 7)
+	} else if from.Commit != "" {
+		o.Reason += ", at " + text.Head(from.Commit, 7)
+	}
+	*list = append(*list, o)
+}

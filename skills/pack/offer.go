@@ -1,0 +1,191 @@
+package pack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/muse/muse/internal/library"
+	"github.com/muse/muse/skills"
+	"github.com/muse/muse/skills/internal/sidecar"
+)
+
+// offer is a source's skills at one version, ready to be read from a folder.
+type offer struct {
+	origin     origin
+	candidates []*candidate
+	notes      []string
+	root       string // of the source's files
+	scratch    string // holds what was fetched
+}
+
+func (o *offer) close() { _ = os.RemoveAll(o.scratch) } // it is in the system's temporary folder
+
+// reopen opens a locked source: at the commit if from has one, and else as it is now.
+func (s Store) reopen(ctx context.Context, from origin) (*offer, error) {
+	src, err := s.lockedSource(from)
+	if err != nil {
+		return nil, err
+	}
+	return s.open(ctx, src, from.Commit)
+}
+
+func (s Store) open(ctx context.Context, src source, commit string) (*offer, error) {
+	o := &offer{origin: s.originOf(src), root: src.dir}
+	isBare := exists(filepath.Join(src.dir, "HEAD")) && exists(filepath.Join(src.dir, "objects"))
+	var err error
+	switch {
+	case src.dir == "" || src.ref != "" || commit != "" || isBare:
+		err = o.fetch(ctx, src, cmp.Or(commit, src.ref, "HEAD"))
+	case exists(filepath.Join(src.dir, ".git")) && src.dir != resolved(s.project):
+		o.preferCommit(ctx, src)
+	}
+	var items []Item
+	if err == nil {
+		items, err = o.find(src)
+	}
+	if err != nil {
+		o.close()
+		return nil, errors.New(o.shorten(err.Error()))
+	}
+	if len(src.secrets) > 0 {
+		o.notes = append(o.notes, "the credentials in the URL are not kept; let git's credential helper supply them for sync and update")
+	}
+	if s.project != "" && strings.HasPrefix(src.name, "file:") {
+		o.notes = append(o.notes, "a file: URL works only where that path exists; a plain path is locked relative to the project")
+	}
+	o.candidates = s.candidates(items)
+	return o, nil
+}
+
+func (o *offer) fetch(ctx context.Context, src source, revision string) (err error) {
+	if o.scratch, err = os.MkdirTemp("", "muse-pack-"); err != nil {
+		return err
+	}
+	repo := repository(filepath.Join(o.scratch, "git"))
+	if o.origin.Commit, err = repo.fetch(ctx, src, revision); err != nil {
+		return err
+	}
+	blobs, submodules, err := repo.blobs(ctx, o.origin.Commit)
+	if err != nil {
+		return err
+	}
+	o.notes = note("submodules are not fetched: ", submodules)
+	// A repository that is itself a skill or a plug-in may take its name from this folder.
+	name := path.Base(strings.TrimSuffix(src.name, "/"+src.below))
+	name = strings.TrimSuffix(name[strings.LastIndexByte(name, ':')+1:], ".git")
+	o.root = filepath.Join(resolved(o.scratch), "files", safeName(name))
+	return repo.extract(ctx, blobs, o.root)
+}
+
+// preferCommit takes a local repository at its last commit, which can be locked, unless its skills
+// differ from that. It compares the files itself, since git status would run the repository's own filters.
+func (o *offer) preferCommit(ctx context.Context, src source) {
+	committed := *o
+	if committed.fetch(ctx, src, "HEAD") == nil && o.fingerprint(src) == committed.fingerprint(src) {
+		*o = committed
+		return
+	}
+	committed.close()
+	o.notes = append(o.notes, src.name+" has skills that are not committed, so its files are taken as they are and no commit is locked")
+}
+
+// fingerprint stands for everything that installing the whole source would write.
+func (o offer) fingerprint(src source) string {
+	items, _ := o.find(src) // the caller meets any error again
+	p := &plan{store: Store{base: o.root + ".none"}}
+	candidates := p.store.candidates(items)
+	var lines []string
+	for sum, copies := range p.arrange(origin{}, candidates).allFiles(candidates) {
+		for name, f := range copies {
+			lines = append(lines, fmt.Sprintln(name, sum, f.executable))
+		}
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "")
+}
+
+func (o *offer) find(src source) ([]Item, error) {
+	bound, dir := library.Bound(o.root), filepath.Join(o.root, src.below)
+	if _, err := bound.Resolve(dir); err != nil {
+		return nil, fmt.Errorf("the repository has no folder %s", src.below)
+	}
+	plugins, loose, err := bound.Tree(dir)
+	var items []Item
+	for _, entry := range loose {
+		item := Item{Path: entry.Path, Within: o.root, Err: entry.Err}
+		if entry.Err != nil {
+			item.ID = entry.Name
+		}
+		if strings.Contains(strings.TrimPrefix(entry.Path, o.root), "/.claude/skills/") {
+			item.Dialect = skills.ClaudeSkill
+		}
+		if !heed(&item) {
+			items = append(items, item)
+		}
+	}
+	for _, plugin := range plugins {
+		items, o.notes = append(items, pluginItems(plugin, o.root)...), append(o.notes, plugin.Notes...)
+	}
+	return items, err
+}
+
+// heed takes from a sidecar in a pack only what the skill's own header could have said. Its paths are
+// dropped, and the copy gets a sidecar written here. heed reports whether the folder is no skill.
+func heed(item *Item) (ignored bool) {
+	name := filepath.Join(filepath.Dir(item.Path), sidecar.Name)
+	if item.Err != nil || !exists(name) {
+		return false
+	}
+	content, err := library.Bound(item.Within).ReadText(name)
+	var side sidecar.File
+	if err == nil {
+		side, err = sidecar.Parse([]byte(content))
+	}
+	if err != nil {
+		item.Err = fmt.Errorf("%s cannot be used: %w", name, err)
+		return false
+	}
+	item.ID, item.Dialect, item.Activation = side.ID, skills.Dialect(side.Dialect), skills.Activation(side.Activation)
+	item.converted = true
+	if side.PluginRoot != "" {
+		item.Notes = append(item.Notes, "its "+sidecar.Name+" names a plug-in folder, which is not honoured")
+	}
+	return side.Ignore
+}
+
+func pluginItems(plugin library.Plugin, within string) []Item {
+	switch {
+	case plugin.Err != nil:
+		return []Item{{ID: plugin.Name, Err: plugin.Err}}
+	case plugin.Elsewhere:
+		return []Item{{ID: plugin.Name, Skip: "the marketplace only points to this plug-in; install it from its own repository"}}
+	}
+	items := make([]Item, len(plugin.Entries))
+	for i, entry := range plugin.Entries {
+		items[i] = Item{ID: entry.Name, Path: entry.Path, Dialect: entry.Dialect(), Plugin: plugin.Name, PluginDir: plugin.Dir, Within: within, Err: entry.Err}
+	}
+	return items
+}
+
+// shorten takes the scratch folder out of a message.
+func (o *offer) shorten(message string) string {
+	if o.scratch == "" || o.root == "" {
+		return message
+	}
+	return strings.ReplaceAll(message, o.root+"/", "")
+}
+
+func (o *offer) tidy(r *Report) {
+	for _, list := range [][]Outcome{r.Skipped, r.Quarantined, r.Failed} {
+		for i := range list {
+			list[i].Reason = o.shorten(list[i].Reason)
+		}
+	}
+}

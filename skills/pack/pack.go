@@ -1,0 +1,134 @@
+// Package pack installs skills from folders, git repositories and other tools' libraries, and keeps
+// them in step with a lock file.
+//
+// Nothing from a source is ever run. Each top-level folder of a [Store] changes in one rename, so a
+// run that stops at any point leaves every skill wholly old or wholly new, and the next one finishes the job.
+//
+// The limits are 100 MiB for a file, 1 GiB for a skill, a plug-in or a repository's tree,
+// and 200,000 files, 32 deep.
+package pack
+
+import (
+	"path/filepath"
+
+	"github.com/muse/muse/skills"
+)
+
+// Store is a folder of installed skills, with its lock file.
+type Store struct {
+	base    string // holds skills/ and the lock
+	project string // empty for a user's store
+
+	beforeWrite func() error // lets tests fail or stop a run at each step
+}
+
+// ProjectStore returns the store in .agents of the project in dir. Its lock is made to be committed.
+func ProjectStore(dir string) Store {
+	dir = absolute(dir)
+	return Store{base: filepath.Join(dir, ".agents"), project: dir}
+}
+
+// UserStore returns the store in a program's own folder, such as ~/.config/muse.
+func UserStore(configDir string) Store { return Store{base: absolute(configDir)} }
+
+// Dir returns the folder that holds the skills.
+func (s Store) Dir() string { return filepath.Join(s.base, "skills") }
+
+// LockFile returns the path of the lock.
+func (s Store) LockFile() string { return filepath.Join(s.base, "skills.lock.json") }
+
+func absolute(name string) string {
+	if abs, err := filepath.Abs(name); err == nil {
+		return abs
+	}
+	return name
+}
+
+// resolved returns name without links, as far as it exists.
+func resolved(name string) string {
+	if target, err := filepath.EvalSymlinks(name); err == nil {
+		return target
+	}
+	if dir := filepath.Dir(name); dir != name {
+		return filepath.Join(resolved(dir), filepath.Base(name))
+	}
+	return name
+}
+
+// Options adjust a run.
+type Options struct {
+	Skills   []string              // the ids to act on; none means all. NAME will do for PLUGIN:NAME
+	Force    bool                  // replace edited copies, and skills from another source
+	DryRun   bool                  // report, and write nothing
+	BuiltIn  *skills.Catalog       // if set, a skill that shadows one of these gets a note
+	Progress func(done, total int) // if set, called as skills are read
+}
+
+// Library is a set of skills that lie in another tool's folders.
+type Library struct {
+	Name  string // of the tool, as the lock records it
+	Items []Item // of two with one id, the earlier wins
+	Notes []string
+}
+
+// Item is a skill or a command in a [Library].
+type Item struct {
+	ID         string // if empty, its header decides
+	Path       string // of its Markdown file
+	Dialect    skills.Dialect
+	Activation skills.Activation
+
+	// Plugin and PluginDir name the plug-in that holds the item, whose layout is then kept.
+	Plugin, PluginDir string
+	// Within is the folder that its links may not leave. If empty, they may lead anywhere.
+	Within string
+
+	Notes []string
+	Skip  string // why it is not to be installed
+	Err   error  // why it cannot be
+
+	converted bool // a command that already has a folder
+}
+
+// isCommand reports whether the item is one file, and not a folder.
+func (i Item) isCommand() bool {
+	return (i.Dialect == skills.ClaudeCommand || i.Dialect == skills.CodexPrompt) && !i.converted
+}
+
+// Report gives each skill's outcome, by id. Its lists of outcomes are never nil.
+type Report struct {
+	Installed   []Outcome `json:"installed"` // new, updated or restored
+	Removed     []Outcome `json:"removed"`
+	Unchanged   []Outcome `json:"unchanged"`
+	Skipped     []Outcome `json:"skipped"`
+	Quarantined []Outcome `json:"quarantined"` // these cannot load, and were not copied
+	Failed      []Outcome `json:"failed"`
+	Notes       []string  `json:"notes,omitempty"`
+}
+
+// Outcome is what became of one skill.
+type Outcome struct {
+	ID      string   `json:"id"`
+	Path    string   `json:"path,omitempty"` // its folder in the store
+	Reason  string   `json:"reason,omitempty"`
+	Changes []Change `json:"changes,omitempty"` // to a skill that was there before
+	Notes   []string `json:"notes,omitempty"`
+}
+
+// Change is a difference in one file.
+type Change struct {
+	Kind ChangeKind `json:"kind"`
+	Path string     `json:"path"` // from the store's Dir, with slashes
+}
+
+// ChangeKind says how a file differs.
+type ChangeKind string
+
+// A run adds, changes and removes files. [Store.Verify] finds them changed, missing or extra.
+const (
+	Added   ChangeKind = "added"
+	Changed ChangeKind = "changed"
+	Removed ChangeKind = "removed"
+	Missing ChangeKind = "missing"
+	Extra   ChangeKind = "extra"
+)
