@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muse/muse/internal/approval"
 	"github.com/muse/muse/internal/frontmatter"
 	"github.com/muse/muse/internal/text"
 )
@@ -55,6 +56,9 @@ func (c *Catalog) Load(id string) (Skill, error) {
 	for _, field := range unhonoured(doc) {
 		skill.Unhonoured = append(skill.Unhonoured, text.Line(field.Key, 80))
 	}
+	for _, entry := range idleToolEntries(doc) {
+		skill.Unhonoured = append(skill.Unhonoured, text.Line(entry.field.Key+": "+entry.text, 80))
+	}
 	if root.FS == nil {
 		skill.Dir = filepath.Dir(e.Path)
 		skill.Files, skill.MoreFiles = bundledFiles(skill.Dir, filepath.Base(e.Path))
@@ -91,6 +95,24 @@ func unhonoured(doc frontmatter.Document) []frontmatter.Field {
 		}
 	}
 	return fields
+}
+
+// An idleEntry of allowed-tools or disallowed-tools names nothing that muse has.
+type idleEntry struct {
+	field frontmatter.Field
+	text  string
+	why   error
+}
+
+func idleToolEntries(doc frontmatter.Document) (idle []idleEntry) {
+	for _, field := range []frontmatter.Field{doc.Get("allowed-tools"), doc.Get("disallowed-tools")} {
+		for _, entry := range field.List() {
+			if _, err := approval.ParseRule(entry); err != nil {
+				idle = append(idle, idleEntry{field, entry, err})
+			}
+		}
+	}
+	return idle
 }
 
 // bundledFiles lists what lies beside a skill's own file. Links are listed and not followed.

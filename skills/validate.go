@@ -27,7 +27,7 @@ const (
 
 // Validate checks a SKILL.md, a skill's folder or a folder of skills. It returns how many skills it found,
 // and their faults by file and line. With strict, it also refuses fields outside the Agent Skills
-// specification, and every fault is an error.
+// specification, and every fault of the skill itself is an error.
 func Validate(path string, strict bool) (count int, diagnostics []Diagnostic) {
 	sightings, diagnostics := sightPath(path)
 	if len(sightings) == 0 && len(diagnostics) == 0 {
@@ -39,7 +39,9 @@ func Validate(path string, strict bool) (count int, diagnostics []Diagnostic) {
 	diagnostics = slices.Concat(diagnostics, faults, slices.Concat(checked...), tooAlike(catalog.entries))
 	if strict {
 		for i := range diagnostics {
-			diagnostics[i].Severity = SeverityError
+			if diagnostics[i].Code != "unhonoured-tool" { // the specification leaves tool names to each agent
+				diagnostics[i].Severity = SeverityError
+			}
 		}
 	}
 	slices.SortStableFunc(diagnostics, func(a, b Diagnostic) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line) })
@@ -135,6 +137,9 @@ func (c *checker) checkFields() {
 	}
 	for _, field := range unhonoured(c.doc) {
 		c.warn("unhonoured-field", field.Line, "the field "+quote(field.Key)+" has no effect in muse", "check its spelling, or move it under metadata")
+	}
+	for _, entry := range idleToolEntries(c.doc) {
+		c.warn("unhonoured-tool", entry.field.Line, entry.why.Error(), "correct it, or keep it for other agents")
 	}
 	if c.Summary.ModelOnly && c.Summary.Activation == UserOnly {
 		c.warn("unreachable", c.doc.Get("user-invocable").Line, "neither the user nor the model may invoke it", "allow one of them")
