@@ -1,0 +1,50 @@
+// Package config knows where muse keeps its files, and reads and writes the user's settings and trust.
+package config
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/adrg/xdg"
+)
+
+// Paths are muse's own folders. They are resolved once and passed down.
+type Paths struct{ Home, Config, Data, Cache string }
+
+// FindPaths uses the XDG layout on every system, macOS included.
+func FindPaths() (Paths, error) {
+	home, err := os.UserHomeDir()
+	if err != nil || !filepath.IsAbs(home) {
+		return Paths{}, errors.New("HOME is not set to an absolute path; set it to a folder where muse may keep its files")
+	}
+	folder := func(variable, value, usual string) string {
+		if !filepath.IsAbs(os.Getenv(variable)) {
+			value = filepath.Join(home, usual)
+		}
+		return filepath.Join(value, "muse")
+	}
+	return Paths{
+		Home:   home,
+		Config: folder("XDG_CONFIG_HOME", xdg.ConfigHome, ".config"),
+		Data:   folder("XDG_DATA_HOME", xdg.DataHome, ".local/share"),
+		Cache:  folder("XDG_CACHE_HOME", xdg.CacheHome, ".cache"),
+	}, nil
+}
+
+// Settings is the path of settings.json.
+func (p Paths) Settings() string { return filepath.Join(p.Config, "settings.json") }
+
+// Workspaces is the path of the list of trusted workspaces.
+func (p Paths) Workspaces() string { return filepath.Join(p.Config, "workspaces.json") }
+
+// Sessions is the folder of the session logs.
+func (p Paths) Sessions() string { return filepath.Join(p.Data, "sessions") }
+
+// Private lists what commands and file tools must not see or change, even when the workspace is the home folder.
+func (p Paths) Private() []string {
+	return []string{
+		filepath.Join(p.Config, "keys.json"), filepath.Join(p.Config, "auth.json"),
+		p.Settings(), p.Workspaces(), p.Sessions(),
+	}
+}

@@ -1,0 +1,104 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/skills"
+)
+
+// Settings is settings.json. The fields are the keys that have no flag; Flag reads the others.
+type Settings struct {
+	SkillCatalogBytes int                          `json:"skill_catalog_bytes"`
+	SkillActivation   map[string]skills.Activation `json:"skill_activation"`
+	ObserverWaitMS    int                          `json:"observer_wait_ms"`
+	Prices            map[string]llm.Price         `json:"prices"`
+
+	keys map[string]json.RawMessage
+}
+
+// DefaultSettings are those of a user without a settings file.
+func DefaultSettings() Settings { return Settings{SkillCatalogBytes: 16_000, ObserverWaitMS: 8} }
+
+// LoadSettings reads the user's settings. Keys that it does not know are left to their owners.
+func LoadSettings(paths Paths) (Settings, error) {
+	s := DefaultSettings()
+	f, err := readFile(paths.Settings())
+	if err != nil {
+		return s, err
+	}
+	if err := f.decode(&s); err != nil {
+		return s, err
+	}
+	if err := s.check(); err != nil {
+		return s, fmt.Errorf("%s: %w", f.path, err)
+	}
+	err = f.decode(&s.keys)
+	return s, err
+}
+
+func (s Settings) check() error {
+	for id, activation := range s.SkillActivation {
+		if !slices.Contains([]skills.Activation{skills.On, skills.UserOnly, skills.Off}, activation) {
+			return fmt.Errorf("skill_activation of %q is %q; use on, user-invocable-only or off", id, activation)
+		}
+	}
+	for model, p := range s.Prices {
+		if min(p.Input, p.Cached, p.Output) < 0 {
+			return fmt.Errorf("prices of %q are negative; give USD per million tokens", model)
+		}
+	}
+	if min(s.SkillCatalogBytes, s.ObserverWaitMS) < 0 {
+		return errors.New("skill_catalog_bytes and observer_wait_ms cannot be negative")
+	}
+	return nil
+}
+
+// Flag returns a setting as the values that its flag would be given:
+// one for a scalar, one for each item of a list, and NAME=VALUE for each key of an object.
+func (s Settings) Flag(key string) (values []string) {
+	var (
+		raw    = s.keys[key]
+		list   []json.RawMessage
+		object map[string]json.RawMessage
+	)
+	switch {
+	case raw == nil:
+	case json.Unmarshal(raw, &list) == nil: // null too
+		for _, item := range list {
+			values = append(values, scalar(item))
+		}
+	case json.Unmarshal(raw, &object) == nil:
+		for _, name := range slices.Sorted(maps.Keys(object)) {
+			values = append(values, name+"="+scalar(object[name]))
+		}
+	default:
+		values = []string{scalar(raw)}
+	}
+	return values
+}
+
+func scalar(raw json.RawMessage) (s string) {
+	if json.Unmarshal(raw, &s) != nil {
+		return string(raw)
+	}
+	return s
+}
+
+// SetActivation stores a skill's activation.
+func SetActivation(paths Paths, id string, activation skills.Activation) error {
+	return updateFile(paths.Settings(), func(f *file) error {
+		var s Settings
+		if err := f.decode(&s); err != nil {
+			return err
+		}
+		all := map[string]skills.Activation{}
+		maps.Copy(all, s.SkillActivation)
+		all[id] = activation
+		return f.set("skill_activation", all)
+	})
+}

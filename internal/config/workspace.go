@@ -1,0 +1,76 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/muse/muse/internal/tree"
+)
+
+// A Workspace is the folder that a run works in.
+type Workspace struct {
+	Dir      string // absolute, with links resolved
+	RepoRoot string // "" outside git
+	Trusted  bool
+}
+
+// Root is the folder that trust is given to: the repository, or the workspace where there is none.
+func (w Workspace) Root() string { return cmp.Or(w.RepoRoot, w.Dir) }
+
+// Folders lists the folders from Root down to Dir.
+func (w Workspace) Folders() []string {
+	folders := []string{w.Dir}
+	for dir := w.Dir; dir != w.Root(); {
+		dir = filepath.Dir(dir)
+		folders = append(folders, dir)
+	}
+	slices.Reverse(folders)
+	return folders
+}
+
+// FindWorkspace resolves dir. The result is not trusted.
+func FindWorkspace(dir string) (Workspace, error) {
+	resolved, err := filepath.Abs(dir)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if info, _ := os.Stat(resolved); err != nil || info == nil || !info.IsDir() {
+		return Workspace{}, fmt.Errorf("the workspace %q is not a folder; name one with --workspace", dir)
+	}
+	return Workspace{Dir: resolved, RepoRoot: tree.RepoRoot(resolved)}, nil
+}
+
+type trustList struct {
+	Trusted []string `json:"trusted"`
+}
+
+// IsTrusted reports whether the user has trusted the workspace's root.
+// Trust does not reach down: a folder of downloads or clones is not trusted by its parent.
+func IsTrusted(paths Paths, w Workspace) (bool, error) {
+	f, err := readFile(paths.Workspaces())
+	if err != nil {
+		return false, err
+	}
+	var list trustList
+	err = f.decode(&list)
+	return slices.Contains(list.Trusted, w.Root()), err
+}
+
+// SetTrusted gives trust to the workspace's root, or takes it back.
+func SetTrusted(paths Paths, w Workspace, trusted bool) error {
+	return updateFile(paths.Workspaces(), func(f *file) error {
+		list := trustList{Trusted: []string{}}
+		if err := f.decode(&list); err != nil {
+			return err
+		}
+		roots := slices.DeleteFunc(list.Trusted, func(root string) bool { return root == w.Root() })
+		if trusted {
+			roots = append(roots, w.Root())
+		}
+		slices.Sort(roots)
+		return f.set("trusted", roots)
+	})
+}
