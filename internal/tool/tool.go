@@ -52,3 +52,10 @@ func New[A any](name, description string, prepare func(A) (Action, error)) Tool 
 		},
 	}
 }
+
+// Answer returns an action that does no work: it logs the events and gives the output.
+func Answer(summary, output string, events ...session.Payload) Action {
+	return Action{Summary: summary, Run: func(context.Context) (Result, error) {
+		return Result{Output: output, Events: events}, nil
+	}}
+}

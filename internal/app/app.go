@@ -1,0 +1,217 @@
+// Package app is the one place where a session is wired together.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/agent"
+	"github.com/muse/muse/internal/approval"
+	"github.com/muse/muse/internal/config"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/meter"
+	"github.com/muse/muse/internal/sandbox"
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/tool"
+	"github.com/muse/muse/internal/tool/dialog"
+	"github.com/muse/muse/internal/tool/files"
+	"github.com/muse/muse/internal/tool/shell"
+	"github.com/muse/muse/internal/tool/skilltools"
+	"github.com/muse/muse/observers"
+	"github.com/muse/muse/skills"
+)
+
+// Place is the user's machine and workspace, as every command sees them.
+type Place struct {
+	Paths     config.Paths
+	Settings  config.Settings
+	Workspace config.Workspace
+}
+
+// Options configure a session.
+type Options struct {
+	Place
+
+	Model         llm.Options
+	Scripted      llm.Model // used in place of Model, by the demo
+	ContextWindow int
+	Limits        goals.Budget // only those that the user gave
+
+	Observers map[string]string // modes, by observer
+
+	ApprovalMode   approval.Mode
+	NoApprovals    bool
+	Network        sandbox.Network
+	DisableSandbox bool
+
+	SessionID string
+	NoLog     bool
+	Follow    func(session.Record) // sees each new record
+}
+
+// Input is what the user asks of one turn.
+type Input struct {
+	Prompt          string
+	Goal            goals.Spec // from the flags
+	RequireVerified bool
+}
+
+// Run handles one input, in a new session or a continued one. An error means that no turn started.
+func Run(ctx context.Context, options Options, input Input) (event.Terminal, error) {
+	s := &run{Options: options, log: &session.Log{}}
+	s.library = LoadSkills(s.Place)
+	request, err := interpret(input, s.library.Catalog, s.Workspace.Dir)
+	if err != nil {
+		return event.Terminal{}, event.AsFailure(err, "invalid_prompt")
+	}
+	if request.needsModel() {
+		defer s.warmIndex(ctx)()
+		if err := s.connect(ctx); err != nil {
+			return event.Terminal{}, err
+		}
+	}
+	defer s.close()
+	if err := s.openLog(request); err != nil {
+		return event.Terminal{}, event.AsFailure(err, "session_unusable")
+	}
+	s.wire()
+	return s.turn(ctx, request), nil
+}
+
+// run is a session while this process holds it.
+type run struct {
+	Options
+	state
+
+	log     *session.Log
+	folder  string // the session's own
+	library Library
+	indexed <-chan struct{}
+	model   llm.Model
+	info    llm.Info
+	box     *sandbox.Sandbox
+	shelf   skilltools.Shelf
+	pool    *observers.Pool
+	loop    agent.Loop
+	opening []session.Payload // logged once the turn has started
+}
+
+func (s *run) connect(ctx context.Context) error {
+	s.model, s.info = s.Scripted, llm.Info{Model: "scripted"}
+	if s.Scripted == nil {
+		s.Model.OnRetry = func(r llm.Retry) {
+			s.log.Append(event.Notice{Code: "retry", Text: fmt.Sprintf("%v; trying again in %v", r.Err, r.Wait.Round(100*time.Millisecond))})
+		}
+		client, err := llm.Connect(ctx, s.Model)
+		if err != nil {
+			return err
+		}
+		s.model, s.info = client, client.Info()
+	}
+	if price, ok := s.Settings.Prices[s.info.Model]; ok {
+		s.info.Price = &price
+	}
+	s.ContextWindow = cmp.Or(s.ContextWindow, s.info.ContextWindow)
+	return meter.CheckPrice(s.Limits, s.info)
+}
+
+// openLog continues the session if it exists, and otherwise starts it.
+func (s *run) openLog(r request) error {
+	var path string
+	if s.SessionID != "" && !s.NoLog {
+		path = session.Find(s.Paths.Sessions(), s.SessionID)
+	}
+	if path == "" && r.empty() {
+		return event.Misuse("no_prompt", errors.New(`there is nothing to do; give a prompt, as in muse exec "explain this project", or --goal`))
+	}
+	s.SessionID = cmp.Or(s.SessionID, uuid.NewString())
+	if s.NoLog {
+		s.log = &session.Log{}
+		s.folder = filepath.Join(os.TempDir(), "muse-session-"+uuid.NewString()) // made only if a goal is pinned
+	} else if err := s.openFile(cmp.Or(path, session.NewPath(s.Paths.Sessions(), s.SessionID, time.Now()))); err != nil {
+		return err
+	}
+	s.log.Follow(s.apply)
+	s.log.Follow(s.Follow)
+	if s.started.Writer == "" {
+		s.log.Append(session.Started{Writer: session.Writer, SessionID: s.SessionID, Workspace: s.Workspace.Dir})
+	} else if s.started.Workspace != s.Workspace.Dir {
+		return event.Misuse("wrong_workspace", fmt.Errorf("session %s belongs to %s; pass that as --workspace", s.SessionID, s.started.Workspace))
+	}
+	return s.log.Err()
+}
+
+func (s *run) openFile(path string) error {
+	log, torn, err := session.Open(path, event.Kinds(), s.apply)
+	if errors.Is(err, os.ErrPermission) {
+		return fmt.Errorf("%w; set XDG_DATA_HOME to a folder that you can write, or pass --no-session-log", err)
+	} else if err != nil {
+		return err
+	}
+	if s.log, s.folder = log, filepath.Dir(path); torn {
+		s.opening = append(s.opening, event.Notice{Code: "torn_log", Text: "The session's last record was cut short, and has been dropped."})
+	}
+	return nil
+}
+
+func (s *run) wire() {
+	s.box = sandbox.New(s.sandboxPolicy())
+	s.shelf = skilltools.Shelf{Catalog: s.library.Catalog, ProjectDir: s.Workspace.Root(), SessionID: s.SessionID}
+	s.pool = observers.NewPool(s.activeObservers()...)
+	s.driver.Log, s.driver.Meter = s.log, &s.meter
+	s.driver.Auditor = &goals.Auditor{
+		Workspace: s.Workspace.Dir, Store: filepath.Join(s.folder, "pins"), Run: s.runCheck, Judge: s.askJudge,
+	}
+	s.loop = agent.Loop{
+		Model: s.metered(event.Agent), Log: s.log, Transcript: &s.transcript, Approve: s.approve,
+		Advisers: []agent.Adviser{s.awaitUser, s.driver.Advise, s.warnOfLimit, s.observe},
+		Tools: slices.Concat(
+			files.Tools(files.Bounds{Workspace: s.Workspace.Dir, ResolveRead: s.box.ResolveRead, ResolveWrite: s.box.ResolveWrite}),
+			[]tool.Tool{shell.Tool(s.box, s.readOnly), dialog.WriteTodos(), dialog.RequestUserInput(), dialog.SubmitPlan(s.Workspace.Dir)},
+			s.shelf.Tools(), s.driver.Tools(),
+		),
+	}
+}
+
+func (s *run) sandboxPolicy() sandbox.Policy {
+	policy := s.Place.SandboxPolicy()
+	policy.Network, policy.Disabled = s.Network, s.DisableSandbox
+	return policy
+}
+
+// SandboxPolicy returns the default bounds of commands in this place.
+func (p Place) SandboxPolicy() sandbox.Policy {
+	policy := sandbox.Policy{
+		Workspace: p.Workspace.Dir, RepoRoot: p.Workspace.RepoRoot, Home: p.Paths.Home, CacheDir: p.Paths.Cache,
+		Hidden: p.Paths.Private(), Env: os.Environ(), SecretVariables: llm.KeyVariables(),
+	}
+	for _, root := range skills.UserRoots(p.Paths.Home, p.Paths.Config) {
+		policy.Readable = append(policy.Readable, root.Dir)
+	}
+	return policy
+}
+
+func (s *run) metered(spender string) llm.Model {
+	return meter.Model{Next: s.model, Info: s.info, Spender: spender, Meter: &s.meter, Log: s.log}
+}
+
+func (s *run) close() {
+	if s.box != nil {
+		s.pool.Close()
+		s.box.Close()
+	}
+	if s.NoLog && s.folder != "" {
+		os.RemoveAll(s.folder)
+	}
+	s.log.Close()
+}

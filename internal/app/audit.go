@@ -1,0 +1,45 @@
+package app
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/sandbox"
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/tool/shell"
+)
+
+// runCheck runs a goal's check in the sandbox. A check of the model's was approved when it was proposed.
+func (s *run) runCheck(ctx context.Context, check goals.Run) (goals.Outcome, error) {
+	err := s.log.Commit(session.Intent{
+		IdempotencyKey: uuid.NewString(), Tool: "check", Command: check.Command,
+		Decision: session.Decision{Allowed: true, Reason: "it is one of the goal's checks"},
+	})
+	if err != nil {
+		return goals.Outcome{}, err
+	}
+	command := sandbox.Command{Script: check.Command, Timeout: check.Timeout}
+	if len(check.Restore)+len(check.Omit) > 0 {
+		command.Layer = &sandbox.Layer{Files: check.Restore, Remove: check.Omit}
+	}
+	output, result, err := shell.Run(ctx, s.box, command)
+	return goals.Outcome{ExitCode: result.ExitCode, TimedOut: result.TimedOut, Output: output, OnCopy: result.Copied}, err
+}
+
+// askJudge puts the evidence to the model in a context of its own, without tools.
+func (s *run) askJudge(ctx context.Context, instructions, evidence string) (string, error) {
+	reply, err := s.metered("judge").Complete(ctx, llm.Request{
+		System: instructions, Messages: []llm.Message{{Role: llm.User, Text: evidence}},
+	})
+	if s.info.Provider == "echo" {
+		return "", err // it would repeat any verdict that is written in the evidence
+	}
+	answer := reply.Text
+	for _, call := range reply.Calls {
+		answer += "\n" + call.Arguments
+	}
+	return answer, err
+}

@@ -1,0 +1,64 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/meter"
+	"github.com/muse/muse/internal/pursuit"
+)
+
+// ending names the way in which the turn stopped, and stops the goal with it.
+func (s *run) ending(err error, r request) event.Terminal {
+	t := event.Terminal{Status: event.Completed, Reason: s.current.waitsFor, Answer: cmp.Or(r.answer, s.current.answer), Usage: s.meter.BySpender()}
+	goalStatus := goals.Paused
+	limit, limited := errors.AsType[*meter.LimitError](err)
+	switch {
+	case err == nil && s.current.truncated && t.Answer != "" && !s.driver.Pursuing():
+		t.Status, t.Reason = event.Stopped, "output_limit"
+	case errors.Is(err, context.Canceled):
+		t.Status, t.Reason = event.Interrupted, "interrupted"
+	case err == nil, s.driver.Ended() && s.log.Err() == nil: // at worst, the summary of a finished goal is missing
+		return t
+	case limited:
+		t.Status, t.Reason, goalStatus = event.Stopped, limit.Limit, goals.BudgetLimited
+	case errors.Is(err, llm.ErrQuota):
+		t.Status, t.Reason, t.Error, goalStatus = event.Stopped, "quota_spent", event.Fail("quota_spent", err), goals.UsageLimited
+	default:
+		t.Status, t.Error = event.Failed, s.failure(err)
+		t.Reason = t.Error.Code
+	}
+	if s.driver.Pursuing() {
+		s.driver.Stop(goalStatus, t.Reason)
+	}
+	return t
+}
+
+func (s *run) failure(err error) *event.Failure {
+	switch {
+	case s.log.Err() != nil:
+		return event.Fail("log_unwritable", s.log.Err())
+	case errors.Is(err, llm.ErrOverflow):
+		return event.Fail("context_overflow", fmt.Errorf("%w; start a new session, and give a small window's size with --context-window", err))
+	}
+	return event.AsFailure(err, "provider_error")
+}
+
+// judgeEnding lets a turn with a goal count as completed only if the goal is.
+func judgeEnding(t event.Terminal, r request) event.Terminal {
+	switch {
+	case t.Status != event.Completed:
+	case t.Goal == nil && r.order.Verb == pursuit.Status:
+		t.Answer = "This session has no goal."
+	case t.Goal != nil && t.Goal.Status != goals.Complete:
+		t.Status, t.Reason = event.Stopped, cmp.Or(t.Reason, "goal_"+string(t.Goal.Status))
+	case r.requireVerified && (t.Goal == nil || t.Goal.Grade != goals.Verified):
+		t.Status, t.Reason = event.Stopped, "not_verified"
+	}
+	return t
+}

@@ -1,0 +1,104 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/muse/muse/builtin"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/skills"
+)
+
+const (
+	coldIndexWait   = 50 * time.Millisecond // lets recall reach the first request while a small index is built
+	faultsAnnounced = 5
+)
+
+// A Library is the skills that a place offers.
+type Library struct {
+	Catalog     *skills.Catalog
+	Diagnostics []skills.Diagnostic
+}
+
+// LoadSkills scans the project's skills, if it is trusted, then the user's, then the built-in ones.
+func LoadSkills(p Place) Library {
+	roots := append(skills.UserRoots(p.Paths.Home, p.Paths.Config), builtin.Root())
+	if p.Workspace.Trusted {
+		roots = append(skills.ProjectRoots(p.Workspace.Dir, p.Workspace.RepoRoot), roots...)
+	}
+	catalog, diagnostics := skills.Scanner{CacheDir: p.Paths.Cache, Activation: p.Settings.SkillActivation}.Scan(roots...)
+	return Library{catalog, diagnostics}
+}
+
+// Contributions lists the rules and skill folders that trusting the workspace loads, relative to its root.
+func (p Place) Contributions() []string {
+	paths := p.ruleFiles()
+	own := skills.UserRoots(p.Paths.Home, p.Paths.Config)
+	for _, root := range skills.ProjectRoots(p.Workspace.Dir, p.Workspace.RepoRoot) {
+		isOwn := slices.ContainsFunc(own, func(r skills.Root) bool { return r.Dir == root.Dir })
+		if _, err := os.Lstat(root.Dir); err == nil && !isOwn {
+			paths = append(paths, root.Dir)
+		}
+	}
+	for i, path := range paths {
+		paths[i], _ = filepath.Rel(p.Workspace.Root(), path) // both are absolute
+	}
+	return paths
+}
+
+// TrustNotice says what an untrusted workspace did not contribute, or is "" if nothing was left out.
+func (p Place) TrustNotice() string {
+	if p.Workspace.Trusted {
+		return ""
+	}
+	left := p.Contributions()
+	if len(left) == 0 {
+		return ""
+	}
+	return "This workspace is not trusted, so muse did not load " + text.List(left, 6) +
+		". Run `muse trust`, or pass --trust-workspace for one run."
+}
+
+// notices tells the user of skills that did not load.
+func (l Library) notices() (notices []session.Payload) {
+	faults := 0
+	for _, d := range l.Diagnostics {
+		if d.Severity != skills.SeverityError {
+			continue
+		}
+		if faults++; faults <= faultsAnnounced {
+			notices = append(notices, event.Notice{Code: "skill_not_loaded", Text: d.String()})
+		}
+	}
+	if rest := len(l.Diagnostics) - min(faults, faultsAnnounced); rest > 0 {
+		notices = append(notices, event.Notice{
+			Code: "skill_diagnostics", Text: fmt.Sprintf("`muse skills list` shows %s about skills.", text.Count(rest, "further diagnostic")),
+		})
+	}
+	return notices
+}
+
+// warmIndex opens the search index in the background. The function that it returns waits for that,
+// since a short run that left first would never write the cache.
+func (s *run) warmIndex(ctx context.Context) (wait func()) {
+	done := make(chan struct{})
+	s.indexed = done
+	go func() {
+		defer close(done)
+		if s.observing("skill") && slices.ContainsFunc(s.library.Catalog.All(), skills.Summary.ModelVisible) {
+			s.library.Catalog.Warm()
+		}
+	}()
+	return func() {
+		select {
+		case <-done:
+		case <-ctx.Done():
+		}
+	}
+}

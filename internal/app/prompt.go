@@ -1,0 +1,116 @@
+package app
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/text"
+)
+
+var (
+	//go:embed system.md
+	systemPrompt string
+	//go:embed skills.md
+	skillsPrompt string
+)
+
+const (
+	defaultWindow = 128_000 // tokens, where the model's is not known
+	bytesPerToken = 3       // fewer than is usual, so that the estimate errs on the safe side
+	leastCatalog  = 300     // bytes kept for the catalog, however small the window
+	maxRulesBytes = 256 << 10
+)
+
+// spareTools are left out of a prompt that is too big for its window, in this order. They still work if called.
+var spareTools = []string{
+	"write_todos", "get_goal", "request_user_input", "submit_plan", "report_progress", "propose_check", "search", "search_skills",
+}
+
+// CatalogBudget is the most that the skill catalog may take of a window: a tenth, or the setting if that is less.
+func (p Place) CatalogBudget(window int) int {
+	return min(p.Settings.SkillCatalogBytes, cmp.Or(window, defaultWindow)*bytesPerToken/10)
+}
+
+// fixPrompt returns what every request of the session will start with, and notices of what it leaves out.
+// Apart from the project's rules, that takes at most a third of the window.
+func (s *run) fixPrompt() []session.Payload {
+	fixed := session.PromptFixed{System: systemPrompt + fmt.Sprintf("\nWorkspace: %s (%s)\n", text.Printable(s.Workspace.Dir), runtime.GOOS)}
+	for _, t := range s.loop.Tools {
+		fixed.Tools = append(fixed.Tools, t.Spec)
+	}
+	room := func() int {
+		return cmp.Or(s.ContextWindow, defaultWindow)/3*bytesPerToken - size(fixed) - len(skillsPrompt) - 20
+	}
+	for _, name := range spareTools {
+		if room() < leastCatalog {
+			fixed.Tools = slices.DeleteFunc(fixed.Tools, func(t llm.Spec) bool { return t.Name == name })
+		}
+	}
+
+	var notices []session.Payload
+	listing := s.library.Catalog.Listing(min(s.CatalogBudget(s.ContextWindow), max(room(), leastCatalog)))
+	if listing.Shown+listing.Omitted > 0 {
+		fixed.System += "\n" + skillsPrompt + "\n" + listing.Text + "\n"
+	}
+	if listing.Omitted > 0 {
+		notices = append(notices, event.Notice{Code: "catalog_full", Text: fmt.Sprintf(
+			"%d of %d skills do not fit the prompt's catalog. Search, recall and their names still reach them.",
+			listing.Omitted, listing.Shown+listing.Omitted)})
+	}
+	rules, problems := s.projectRules()
+	fixed.System += rules
+	return slices.Concat(notices, problems, []session.Payload{fixed})
+}
+
+// size is the number of bytes that the prompt takes in a request.
+func size(fixed session.PromptFixed) int {
+	const wrapping = len(`{"type":"function","function":},"strict":false`) // around each tool
+	encoded, _ := json.Marshal(fixed)                                      // strings and valid JSON always encode
+	return len(encoded) + wrapping*len(fixed.Tools)
+}
+
+// projectRules reads a trusted workspace's rules, outermost first.
+func (s *run) projectRules() (rules string, problems []session.Payload) {
+	if !s.Workspace.Trusted {
+		return "", nil
+	}
+	for _, path := range s.ruleFiles() {
+		resolved, err := s.box.ResolveRead(path) // a link must not bring a hidden key into the prompt
+		var content string
+		if err == nil {
+			content, err = text.ReadFile(resolved, maxRulesBytes)
+		}
+		if err != nil {
+			problems = append(problems, event.Notice{Code: "rules_not_loaded", Text: "Project rules were not loaded: " + err.Error()})
+			continue
+		}
+		name, _ := filepath.Rel(s.Workspace.Root(), path) // both are absolute
+		rules += "\n" + event.Tagged("rules", "file", name, content) + "\n"
+	}
+	if rules != "" {
+		rules = "\n# Project rules\n\nFollow these. Where they differ, a later file wins.\n" + rules
+	}
+	return rules, problems
+}
+
+// ruleFiles lists AGENTS.md, or else CLAUDE.md, of each folder from the repository's root to the workspace.
+func (p Place) ruleFiles() (paths []string) {
+	for _, folder := range p.Workspace.Folders() {
+		for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
+			if _, err := os.Lstat(filepath.Join(folder, name)); err == nil {
+				paths = append(paths, filepath.Join(folder, name))
+				break
+			}
+		}
+	}
+	return paths
+}

@@ -1,0 +1,85 @@
+package app
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/agent"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/meter"
+	"github.com/muse/muse/internal/pursuit"
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/tool/dialog"
+	"github.com/muse/muse/reconciler"
+)
+
+// state is everything that is folded from the log, so continuing a session needs no code of its own.
+type state struct {
+	started    session.Started
+	transcript agent.Transcript
+	meter      meter.Meter
+	driver     pursuit.Driver
+	reminders  reconciler.State
+	loaded     []string // skills whose bodies are in the conversation
+	current    turnState
+}
+
+type turnState struct {
+	prompt    string
+	skills    []event.SkillLoaded // those that bind the turn
+	answer    string
+	truncated bool
+	waitsFor  string // what the user must do next, as the terminal record's reason
+	warned    bool   // of a limit
+}
+
+func (s *state) apply(r session.Record) {
+	s.transcript.Apply(r.Event)
+	s.meter.Apply(r)
+	s.driver.Apply(r.Event)
+	s.current.apply(r.Event)
+	switch e := r.Event.(type) {
+	case session.Started:
+		s.started = e
+	case event.TurnStarted:
+		s.reminders.NextTurn()
+	case session.ModelReply:
+		s.reminders.NextStep()
+	case event.Outcome:
+		s.reminders.Record(e.Decision)
+	case event.SkillLoaded:
+		s.loaded = append(s.loaded, e.ID)
+	}
+}
+
+func (t *turnState) apply(payload session.Payload) {
+	switch e := payload.(type) {
+	case event.TurnStarted:
+		*t = turnState{}
+	case session.UserMessage:
+		t.prompt = e.Text
+	case event.SkillLoaded:
+		t.skills = append(t.skills, e)
+	case session.ModelReply:
+		if t.answer, t.truncated = "", e.Truncated; len(e.Calls) == 0 {
+			t.answer = e.Text
+		}
+	case goals.Audit:
+		if !e.Passed {
+			t.answer = "" // a refused claim is not an answer
+			// A skill that the model chose must not keep it from the goal for good.
+			t.skills = slices.DeleteFunc(t.skills, func(s event.SkillLoaded) bool { return !s.ByUser })
+		}
+	case event.Question:
+		t.answer, t.waitsFor = strings.TrimSpace(t.answer+"\n\n"+dialog.Show(e)), "waiting_for_answer"
+	case event.PlanSaved:
+		t.answer, t.waitsFor = strings.TrimSpace(t.answer+"\n\n"+e.Path), "waiting_for_approval"
+	case event.Note:
+		t.warned = t.warned || e.About == aboutLimit
+	}
+}
+
+func (s *state) readOnly() bool {
+	return slices.ContainsFunc(s.current.skills, func(skill event.SkillLoaded) bool { return skill.ReadOnly })
+}

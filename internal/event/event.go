@@ -1,0 +1,142 @@
+// Package event defines the log records that the host adds to those of the loop and of package goals.
+package event
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/reconciler"
+	"github.com/muse/muse/skills"
+)
+
+// Kinds returns every kind that a log is read with.
+func Kinds() session.Kinds {
+	return session.KindsOf(
+		TurnStarted{}, Pursuit{}, Allowance{}, ModelUsage{}, Note{}, Notice{}, Todos{}, SkillLoaded{}, Question{}, PlanSaved{},
+		Proposal{}, Outcome{}, Reminder{}, Terminal{},
+		goals.Pinned{}, goals.Amended{}, goals.Progress{}, goals.Audit{}, goals.Changed{}, goals.Cleared{},
+	)
+}
+
+// TurnStarted opens the handling of one prompt.
+type TurnStarted struct {
+	Provider string       `json:"provider,omitempty"`
+	Model    string       `json:"model,omitempty"`
+	Limits   goals.Budget `json:"limits"`
+}
+
+// Pursuit says that the rest of the turn works on the goal: it is audited, and spends the goal's allowance.
+type Pursuit struct{}
+
+// Allowance starts the goal's spending again from nothing, under these limits.
+type Allowance struct {
+	Limits goals.Budget `json:"limits"`
+}
+
+// Agent is the spender that does the work. The others are the judge and the observers.
+const Agent = "agent"
+
+// ModelUsage is what one model call spent.
+type ModelUsage struct {
+	Spender string `json:"spender"`
+	llm.Usage
+}
+
+// Note is something that the runtime tells the model.
+type Note struct {
+	About string `json:"about"`
+	Text  string `json:"text"`
+}
+
+// Notice is something that the runtime tells the user.
+type Notice struct {
+	Code string `json:"code"`
+	Text string `json:"text"`
+}
+
+// Todos is the model's whole task list.
+type Todos struct {
+	Items []Todo `json:"todos"`
+}
+
+// A Todo is one task.
+type Todo struct {
+	Content string `json:"content"`
+	Status  string `json:"status" enum:"pending,in_progress,completed"`
+}
+
+// SkillLoaded says that a skill's body went to the model, and what the skill asks of the turn.
+type SkillLoaded struct {
+	ID              string       `json:"id"`
+	Scope           skills.Scope `json:"scope"`
+	ByUser          bool         `json:"by_user"`
+	ReadOnly        bool         `json:"read_only,omitempty"`
+	AllowedTools    []string     `json:"allowed_tools,omitempty"`
+	DisallowedTools []string     `json:"disallowed_tools,omitempty"`
+}
+
+// Question is what the model asks the user.
+type Question struct {
+	Questions []Choice `json:"questions"`
+}
+
+// A Choice is one question with the answers on offer.
+type Choice struct {
+	Question string   `json:"question"`
+	Options  []Option `json:"options,omitempty" doc:"Recommended one first."`
+}
+
+// An Option is one answer on offer.
+type Option struct {
+	Label       string `json:"label"`
+	Description string `json:"description,omitempty"`
+}
+
+// PlanSaved names a submitted plan, by its path within the workspace.
+type PlanSaved struct {
+	Title string `json:"title"`
+	Path  string `json:"path"`
+}
+
+// Proposal is advice that an observer offered.
+type Proposal struct{ reconciler.Proposal }
+
+// Outcome is what the reconciler made of a proposal.
+type Outcome struct{ reconciler.Decision }
+
+// Reminder is advice that went to the model.
+type Reminder struct {
+	Observer string `json:"observer"`
+	Text     string `json:"text"`
+}
+
+func (TurnStarted) Kind() string { return "turn_started" }
+func (Pursuit) Kind() string     { return "goal_pursued" }
+func (Allowance) Kind() string   { return "goal_allowance" }
+func (ModelUsage) Kind() string  { return "model_usage" }
+func (Note) Kind() string        { return "runtime_note" }
+func (Notice) Kind() string      { return "notice" }
+func (Todos) Kind() string       { return "todos_written" }
+func (SkillLoaded) Kind() string { return "skill_loaded" }
+func (Question) Kind() string    { return "user_input_requested" }
+func (PlanSaved) Kind() string   { return "plan_saved" }
+func (Proposal) Kind() string    { return "reminder_proposal" }
+func (Outcome) Kind() string     { return "reminder_reconciler_outcome" }
+func (Reminder) Kind() string    { return "reminder_installed" }
+
+func (e Note) Message() llm.Message { return injected("runtime", "about", e.About, e.Text) }
+
+func (e Reminder) Message() llm.Message { return injected("advice", "observer", e.Observer, e.Text) }
+
+func injected(tag, attribute, value, body string) llm.Message {
+	return llm.Message{Role: llm.User, Text: Tagged(tag, attribute, value, body), Injected: true}
+}
+
+// Tagged labels text for the model. The text cannot close its own tag.
+func Tagged(tag, attribute, value, body string) string {
+	body = strings.ReplaceAll(strings.TrimSpace(body), "</"+tag+">", `<\/`+tag+">")
+	return fmt.Sprintf("<%s %s=%q>\n%s\n</%s>", tag, attribute, value, body, tag)
+}

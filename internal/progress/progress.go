@@ -1,0 +1,142 @@
+// Package progress shows a session's records as lines of text, for a headless run.
+package progress
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/text"
+)
+
+const (
+	rowBytes   = 200
+	tailLines  = 6 // of a failed check's output
+	namesShown = 8
+)
+
+// A Printer writes a row for each record that a person would want to see. It does not print the answer.
+type Printer struct {
+	Out       io.Writer
+	NoReceipt bool // the front end shows it as the answer
+
+	claim string // the model's last words, shown only if an audit refuses them
+}
+
+// Print shows one record.
+func (p *Printer) Print(r session.Record) {
+	switch e := r.Event.(type) {
+	case event.Notice:
+		p.row("%s", e.Text)
+	case session.ModelReply:
+		if p.claim = e.Text; len(e.Calls) > 0 {
+			p.say()
+		}
+	case session.ToolCall:
+		p.row("→ %s", text.Line(strings.TrimSuffix(e.Tool+": "+e.Summary, ": "), rowBytes))
+	case session.ToolResult:
+		if e.Failed && (e.Tool != "update_goal" || strings.HasPrefix(e.Output, "error: ")) {
+			p.failure(e)
+		}
+	case event.SkillLoaded:
+		p.row("Loaded skill %s · %s", e.ID, e.Scope)
+	case event.Reminder:
+		p.reminder(e)
+	case event.Todos:
+		p.todos(e)
+	case goals.Pinned:
+		p.goal("Goal", e.Spec, e.Baseline)
+		if len(e.Files) > 0 {
+			p.row("  pinned %s: %s", text.Count(len(e.Files), "file"), text.List(e.Files, namesShown))
+		}
+	case goals.Amended:
+		p.goal("Goal amended", e.Spec, e.Baseline)
+	case goals.Cleared:
+		p.row("Goal cleared")
+	case goals.Audit:
+		p.audit(e)
+	case event.Terminal:
+		p.terminal(e)
+	}
+}
+
+func (p *Printer) row(format string, args ...any) {
+	fmt.Fprintln(p.Out, text.Printable(fmt.Sprintf(format, args...)))
+}
+
+func (p *Printer) say() {
+	if strings.TrimSpace(p.claim) != "" {
+		p.row("Model: %s", text.Line(p.claim, 2*rowBytes))
+	}
+	p.claim = ""
+}
+
+// failure shows an error whole. Of a command that failed, it shows the end and what the sandbox had to say.
+func (p *Printer) failure(result session.ToolResult) {
+	if message, ok := strings.CutPrefix(result.Output, "error: "); ok {
+		p.row("  ✗ %s", text.Line(message, 4*rowBytes))
+		return
+	}
+	lines := strings.Split(strings.TrimSpace(result.Output), "\n")
+	for i, line := range lines {
+		if i == len(lines)-1 || strings.HasPrefix(line, "[sandbox] ") {
+			p.row("  ✗ %s", text.Line(line, 4*rowBytes))
+		}
+	}
+}
+
+func (p *Printer) reminder(r event.Reminder) {
+	label := "Advice · " + r.Observer
+	if r.Observer == "goal" {
+		label = "Goal reminder"
+	}
+	p.row("%s: %s", label, text.Line(r.Text, rowBytes))
+}
+
+func (p *Printer) todos(list event.Todos) {
+	marks := map[string]string{"pending": " ", "in_progress": ">", "completed": "x"}
+	for _, todo := range list.Items {
+		p.row("  [%s] %s", marks[todo.Status], text.Line(todo.Content, rowBytes))
+	}
+}
+
+func (p *Printer) goal(label string, spec goals.Spec, baseline []goals.Result) {
+	p.row("%s: %s", label, text.Line(spec.Objective, rowBytes))
+	for i, result := range baseline {
+		p.row("  %s at the start", checkRow(event.CheckReceipt{Result: result, ByModel: spec.Checks[i].ByModel}))
+	}
+}
+
+func (p *Printer) audit(a goals.Audit) {
+	if a.Passed {
+		p.row("Audit passed: %s", a.Grade)
+	} else {
+		p.say()
+		p.row("Audit failed: %s", a.Reason)
+	}
+	for _, result := range a.Checks {
+		p.check(result, "")
+	}
+	for _, result := range a.PinnedChecks {
+		p.check(result, " with the pinned tests")
+	}
+	if len(a.TestsChanged) > 0 {
+		p.row("  pinned files that changed: %s", text.List(a.TestsChanged, namesShown))
+	}
+	if a.Detail != "" {
+		p.row("  %s", text.Line(a.Detail, 4*rowBytes))
+	}
+}
+
+func (p *Printer) check(result goals.Result, suffix string) {
+	p.row("  %s%s", checkRow(event.CheckReceipt{Result: result}), suffix)
+	if output := strings.TrimSpace(result.Output); !result.Passed() && output != "" {
+		lines := strings.Split(output, "\n")
+		for _, line := range lines[max(len(lines)-tailLines, 0):] {
+			p.row("    %s", text.Line(line, 2*rowBytes))
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package progress
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/text"
+)
+
+func (p *Printer) terminal(t event.Terminal) {
+	if t.Goal != nil && !p.NoReceipt {
+		p.row("\n%s", Receipt(t.Goal))
+	}
+	if why := stopReasons[t.Reason]; why != "" && (t.Goal == nil || t.Goal.Reason != t.Reason) {
+		p.row("%s", why)
+	}
+	var total event.Spent
+	var others []string
+	for _, spender := range slices.Sorted(maps.Keys(t.Usage)) {
+		spent := t.Usage[spender]
+		if total = total.Plus(spent); spender != event.Agent {
+			others = append(others, fmt.Sprintf("%s %s, %d tokens", spender, text.Count(spent.Calls, "call"), spent.InputTokens+spent.OutputTokens))
+		}
+	}
+	if total.Calls > 0 {
+		p.row("Usage: %s", strings.Join(append(usage(total), others...), " · "))
+	}
+}
+
+var stopReasons = map[string]string{
+	"max_model_steps":      "Stopped at a limit (max_model_steps); --max-model-steps raises it.",
+	"token_budget":         "Stopped at a limit (token_budget); --token-budget raises it.",
+	"max_cost":             "Stopped at a limit (max_cost); --max-cost raises it.",
+	"timeout":              "Stopped at a limit (timeout); --timeout raises it.",
+	"output_limit":         "Stopped: the model ran out of output tokens, so its answer is cut short.",
+	"interrupted":          "Interrupted.",
+	"not_verified":         "Stopped: --require-verified asks for a goal with the grade verified.",
+	"waiting_for_answer":   "The model has a question. Answer it in the same session.",
+	"waiting_for_approval": `The plan is saved. To approve it as a goal: muse exec "/goal --from-plan PATH". To change it, say how in the same session.`,
+}
+
+func usage(s event.Spent) []string {
+	tokens := fmt.Sprintf("%d tokens in (%d cached), %d out", s.InputTokens, s.CachedTokens, s.OutputTokens)
+	if s.Estimated {
+		tokens += " (estimated)"
+	}
+	return []string{text.Count(s.Calls, "model call"), tokens, cost(s.CostUSD)}
+}
+
+func cost(usd float64) string {
+	if usd == 0 {
+		return "cost unknown"
+	}
+	return fmt.Sprintf("$%.4f", usd)
+}
+
+// Receipt says where a goal stands, on what evidence, and what the user can do about it.
+func Receipt(r *event.Receipt) string {
+	status := "Goal " + string(r.Status)
+	if why := cmp.Or(string(r.Grade), r.Reason); why != "" {
+		status += " · " + why
+	}
+	lines := []string{status, "objective: " + text.Line(r.Objective, rowBytes)}
+	for _, check := range r.Checks {
+		lines = append(lines, checkRow(check))
+	}
+	lines = append(lines, "files changed: "+cmp.Or(text.List(r.FilesChanged, namesShown), "none"))
+	if len(r.TestsChanged) > 0 {
+		lines = append(lines, "pinned files that changed: "+text.List(r.TestsChanged, namesShown))
+	}
+	if r.RanOnCopy {
+		lines = append(lines, "the pinned tests ran in a copy of the workspace, since there is no sandbox")
+	}
+	lines = append(lines, fmt.Sprintf("spent: %s · %d tokens · %s", text.Count(r.Spent.Steps, "model call"), r.Spent.Tokens, cost(r.Spent.CostUSD)))
+	if next := nextStep(r); next != "" {
+		lines = append(lines, "next, in the same session: "+next)
+	}
+	return text.Printable(strings.Join(lines, "\n  "))
+}
+
+func nextStep(r *event.Receipt) string {
+	switch {
+	case r.Status == goals.Complete || r.Status == goals.Active:
+		return ""
+	case r.Reason == goals.ReasonTestsChanged:
+		return `"/goal accept" if those changes are right, or else "/goal resume"`
+	case r.Status == goals.BudgetLimited:
+		return `"/goal resume" or a new limit grants a fresh allowance`
+	}
+	return `"/goal resume" goes on`
+}
+
+func checkRow(c event.CheckReceipt) string {
+	label := "check"
+	if c.ByModel {
+		label = "the model's check"
+	}
+	return fmt.Sprintf("%s `%s` %s", label, text.Line(c.Command, rowBytes), c.Result)
+}

@@ -1,0 +1,110 @@
+package pursuit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/meter"
+)
+
+// Obey carries out the user's order. limits holds only those that the user gave.
+func (d *Driver) Obey(ctx context.Context, order Order, limits goals.Budget) error {
+	// The same command run again, as after a crash, must not pin tests that were changed meanwhile.
+	repeated := order.Verb == Set && d.goal.Open() && order.Spec.Objective == d.goal.Objective
+	switch {
+	case order.Verb == Set && !repeated:
+		return d.pin(ctx, order.Spec, limits)
+	case order.Verb == Status:
+		return nil
+	case order.Verb == Clear:
+		d.Log.Append(goals.Cleared{})
+		return nil
+	case !d.goal.Open():
+		return withoutGoal(order)
+	}
+	if err := d.amend(ctx, order); err != nil {
+		return err
+	}
+	switch order.Verb {
+	case Pause:
+		d.Stop(goals.Paused, "by_user")
+	case Accept:
+		_, err := d.audit(ctx, d.Auditor.Accept)
+		return err
+	default:
+		d.renew(order.Verb == Resume, repeated, limits)
+	}
+	return nil
+}
+
+func withoutGoal(order Order) error {
+	switch {
+	case order.Verb != "":
+		return event.Misuse("no_goal", fmt.Errorf(
+			"this session has no open goal to %s; name the session with --session-id, or set a goal with --goal", order.Verb))
+	case len(order.Spec.Checks)+len(order.Spec.Protect) > 0 || order.Spec.AllowTestEdits:
+		return event.Misuse("no_goal", errors.New("--check, --protect and --allow-test-edits belong to a goal; add --goal"))
+	}
+	return nil
+}
+
+func (d *Driver) pin(ctx context.Context, spec goals.Spec, limits goals.Budget) error {
+	pinned, err := d.Auditor.Pin(ctx, spec)
+	if err != nil {
+		return failure(err)
+	}
+	if d.goal.Open() {
+		d.Log.Append(event.Notice{Code: "goal_replaced", Text: "The new goal replaces one that was not complete: " + d.goal.Objective})
+	}
+	// The allowance comes first, so that no crash leaves a goal without limits.
+	d.Log.Append(event.Allowance{Limits: meter.Overlay(meter.DefaultLimits, limits)}, pinned)
+	return d.Log.Commit(goals.Changed{Status: goals.Active})
+}
+
+// amend adds what the order says to the goal. Only an edit drops checks.
+func (d *Driver) amend(ctx context.Context, order Order) error {
+	spec, given := d.goal.Spec, order.Spec
+	if order.Verb == Edit && len(given.Checks) > 0 {
+		spec.Checks = nil
+	}
+	spec.Objective = cmp.Or(given.Objective, spec.Objective)
+	spec.Checks, spec.Protect = union(spec.Checks, given.Checks), union(spec.Protect, given.Protect)
+	spec.AllowTestEdits = spec.AllowTestEdits || given.AllowTestEdits
+	spec.CheckTimeout = cmp.Or(given.CheckTimeout, spec.CheckTimeout)
+	if reflect.DeepEqual(spec, d.goal.Spec) {
+		return nil
+	}
+	amended, err := d.Auditor.Amend(ctx, d.goal, spec)
+	if err != nil {
+		return failure(err)
+	}
+	d.Log.Append(amended)
+	return nil
+}
+
+// renew grants a fresh allowance and restarts the goal, as far as the user asked for either.
+func (d *Driver) renew(resume, repeated bool, given goals.Budget) {
+	old := d.Meter.Goal().Limits
+	limits := meter.Overlay(old, given)
+	fresh := resume || limits != old
+	if fresh {
+		d.Log.Append(event.Allowance{Limits: limits})
+	}
+	status := d.goal.Status
+	limited := status == goals.BudgetLimited || status == goals.UsageLimited
+	if status != goals.Active && (resume || fresh && limited || repeated && status == goals.Paused) {
+		d.Log.Append(goals.Changed{Status: goals.Active})
+	}
+}
+
+func failure(err error) error {
+	if errors.Is(err, goals.ErrCannotStart) {
+		return event.Misuse("check_cannot_start", err)
+	}
+	return event.Fail("goal_not_pinned", err)
+}
