@@ -30,6 +30,9 @@ func (w wireUsage) usage() Usage {
 	return u
 }
 
+// Estimate returns the usage of an exchange that nothing counted.
+func Estimate(request Request, reply Message) Usage { return Usage{}.orEstimate(request, reply) }
+
 // orEstimate fills in each count that the server left out, so that budgets hold on any server.
 func (u Usage) orEstimate(request Request, reply Message) Usage {
 	if u.InputTokens == 0 {

@@ -21,10 +21,13 @@ var confirm = sync.OnceValue(func() error {
 	return box.Confirm(context.Background())
 })
 
+// Expected reports whether tests that need a sandbox should run.
+func Expected() bool { return confirm() == nil || os.Getenv("MUSE_TEST_NO_SKIP") != "" }
+
 // Require skips the test where commands cannot be confined. With MUSE_TEST_NO_SKIP set, it fails it instead.
 func Require(t testing.TB) {
 	t.Helper()
-	if err := confirm(); err != nil && os.Getenv("MUSE_TEST_NO_SKIP") != "" {
+	if err := confirm(); err != nil && Expected() {
 		t.Fatal(err)
 	} else if err != nil {
 		t.Skip(err)

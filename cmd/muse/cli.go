@@ -1,0 +1,82 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/muse/muse/internal/app"
+	"github.com/muse/muse/internal/config"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/text"
+)
+
+// cli holds what every command shares.
+type cli struct {
+	stdout, stderr io.Writer
+
+	workspace      string
+	trustWorkspace bool
+	json           bool
+
+	started bool // the command line was accepted
+}
+
+// place resolves the user's folders, settings and workspace.
+func (c *cli) place() (p app.Place, err error) {
+	if p.Paths, err = config.FindPaths(); err != nil {
+		return p, event.Fail("no_home", err)
+	}
+	if p.Settings, err = config.LoadSettings(p.Paths); err != nil {
+		return p, event.Fail("invalid_settings", err)
+	}
+	if p.Workspace, err = config.FindWorkspace(c.workspace); err != nil {
+		return p, event.Misuse("invalid_workspace", err)
+	}
+	if p.Workspace.Trusted = c.trustWorkspace; !c.trustWorkspace {
+		if p.Workspace.Trusted, err = config.IsTrusted(p.Paths, p.Workspace); err != nil {
+			return p, event.Fail("invalid_settings", err)
+		}
+	}
+	return p, nil
+}
+
+// report prints a command's result: as JSON, or else by calling show.
+func (c *cli) report(result any, show func()) error {
+	if !c.json {
+		show()
+		return nil
+	}
+	encoder := json.NewEncoder(c.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(result)
+}
+
+// print writes a line of a result. Whatever it quotes stays text.
+func (c *cli) print(format string, args ...any) {
+	fmt.Fprintln(c.stdout, text.Printable(fmt.Sprintf(format, args...)))
+}
+
+// notify writes a line of notice.
+func (c *cli) notify(format string, args ...any) {
+	fmt.Fprintln(c.stderr, text.Printable(fmt.Sprintf(format, args...)))
+}
+
+// fail reports a failure and returns its exit code.
+func (c *cli) fail(failure *event.Failure) exitCode {
+	c.notify("muse: %s", failure.Message)
+	_ = c.report(struct { // with stdout gone, stderr has said it
+		Error *event.Failure `json:"error"`
+	}{failure}, func() {})
+	return exitFor(failure)
+}
+
+func exitFor(failure *event.Failure) exitCode {
+	if failure.Misuse {
+		return exitMisuse
+	}
+	return exitFailed
+}
+
+// orEmpty makes a nil list encode as [].
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

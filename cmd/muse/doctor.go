@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muse/muse/internal/app"
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/sandbox"
+	"github.com/muse/muse/internal/text"
+)
+
+// A finding is one part of the set-up. Its message holds the remedy.
+type finding struct {
+	Name    string `json:"name"`
+	Status  string `json:"status"` // ok, warning or error
+	Message string `json:"message"`
+}
+
+func (c *cli) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "doctor",
+		Short:   "Check the provider, the sandbox, git, trust and skills",
+		Example: "  muse doctor",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			place, err := c.place()
+			if err != nil {
+				return err
+			}
+			ctx := command.Context()
+			findings := []finding{checkProvider(ctx, place), checkSandbox(ctx, place), checkGit(), checkTrust(place), checkSkills(place)}
+			err = c.report(struct {
+				Checks []finding `json:"checks"`
+			}{findings}, func() {
+				for _, f := range findings {
+					c.print("%-7s  %-8s  %s", f.Status, f.Name, f.Message)
+				}
+			})
+			if err == nil && slices.ContainsFunc(findings, func(f finding) bool { return f.Status == "error" }) {
+				return exitFailed
+			}
+			return err
+		},
+	}
+}
+
+func checkProvider(ctx context.Context, place app.Place) finding {
+	options, err := configured(place)
+	if err != nil {
+		return finding{"provider", "error", err.Error()}
+	}
+	client, err := llm.Connect(ctx, options.Model)
+	if err != nil {
+		return finding{"provider", "error", err.Error()}
+	}
+	return finding{"provider", "ok", fmt.Sprintf("%s, model %s (no prompt was sent)", client.Info().Provider, client.Info().Model)}
+}
+
+func checkSandbox(ctx context.Context, place app.Place) finding {
+	box := sandbox.New(place.SandboxPolicy())
+	defer box.Close()
+	if err := box.Confirm(ctx); err != nil {
+		return finding{"sandbox", "error", err.Error()}
+	}
+	return finding{"sandbox", "ok", "commands are confined"}
+}
+
+func checkGit() finding {
+	path, err := exec.LookPath("git")
+	if err != nil {
+		return finding{"git", "warning", "git is not on PATH; install it to use skill packs from repositories"}
+	}
+	return finding{"git", "ok", path}
+}
+
+func checkTrust(place app.Place) finding {
+	switch notice := place.TrustNotice(); {
+	case notice != "":
+		return finding{"trust", "warning", notice}
+	case place.Workspace.Trusted:
+		return finding{"trust", "ok", place.Workspace.Root() + " is trusted"}
+	}
+	return finding{"trust", "ok", place.Workspace.Root() + " is not trusted, and has no rules or skills to load"}
+}
+
+func checkSkills(place app.Place) finding {
+	library := app.LoadSkills(place)
+	found := text.Count(len(library.Catalog.All()), "skill")
+	if n := len(library.Diagnostics); n > 0 {
+		return finding{"skills", "warning", fmt.Sprintf("%s, with %s; `muse skills list` shows them", found, text.Count(n, "diagnostic"))}
+	}
+	return finding{"skills", "ok", found}
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muse/muse/internal/app"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/progress"
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/text"
+)
+
+const maxPromptBytes = 4 << 20
+
+func (c *cli) execCommand() *cobra.Command {
+	var flags sessionFlags
+	command := &cobra.Command{
+		Use:   "exec [PROMPT | -]",
+		Short: "Run a prompt or a goal, without asking anything",
+		Long: `Run a prompt or a goal, without asking anything. "-" reads the prompt from stdin.
+The answer goes to stdout and progress to stderr. The prompt "/help" lists the slash commands.
+
+Exit codes: 0 done (with a goal: complete), 1 failed, 2 misuse, 3 stopped short.`,
+		Example: `  muse exec "Explain how requests are routed"
+  muse exec --trust-workspace --goal "Make the failing tests pass" --check "go test ./..."
+  muse exec "/plan add a --verbose flag"`,
+		RunE: func(command *cobra.Command, args []string) error {
+			c.trustWorkspace = c.trustWorkspace || flags.yolo
+			place, err := c.place()
+			if err != nil {
+				return err
+			}
+			options, input, err := flags.resolve(command.Flags(), place)
+			if err != nil {
+				return event.Misuse("usage", err)
+			}
+			if input.Prompt, err = readPrompt(command.Context(), args, command.InOrStdin()); err != nil {
+				return event.Misuse("invalid_prompt", err)
+			}
+			return c.runHeadless(command.Context(), options, input)
+		},
+	}
+	flags.define(command.Flags())
+	return command
+}
+
+func readPrompt(ctx context.Context, args []string, stdin io.Reader) (string, error) {
+	if len(args) != 1 || args[0] != "-" {
+		return strings.ToValidUTF8(strings.Join(args, " "), "\uFFFD"), nil
+	}
+	// A read from a terminal cannot be cancelled, so it goes through a pipe that can.
+	r, w := io.Pipe()
+	defer context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })()
+	go func() {
+		_, err := io.Copy(w, io.LimitReader(stdin, maxPromptBytes+1))
+		w.CloseWithError(err)
+	}()
+	b, err := io.ReadAll(r)
+	if err != nil {
+		return "", err
+	}
+	if len(b) > maxPromptBytes {
+		return "", fmt.Errorf("the prompt is over %d MiB; put the material in a file and name that", maxPromptBytes>>20)
+	}
+	prompt, err := text.Decode(b)
+	if err != nil {
+		return "", errors.New("the prompt on stdin is not UTF-8 text; convert it, as with iconv -c -t UTF-8")
+	}
+	return strings.TrimSpace(prompt), nil
+}
+
+// runHeadless runs one turn, and prints its records or else its progress and answer.
+func (c *cli) runHeadless(ctx context.Context, options app.Options, input app.Input) error {
+	printer := &progress.Printer{Out: c.stderr, NoReceipt: input.AsksForStatus()}
+	options.Follow = printer.Print
+	if c.json {
+		options.Follow = func(r session.Record) {
+			_, _ = c.stdout.Write(r.Line) // the log has the record even if stdout is gone
+			if _, isNotice := r.Event.(event.Notice); isNotice {
+				printer.Print(r)
+			}
+		}
+	}
+	terminal, err := app.Run(ctx, options, input)
+	if err != nil {
+		return err
+	}
+	if !c.json {
+		if terminal.SessionID != "" {
+			c.notify("Session: %s (continue it with --session-id)", terminal.SessionID)
+		}
+		if terminal.Goal != nil && printer.NoReceipt {
+			terminal.Answer = progress.Receipt(terminal.Goal)
+		}
+		if answer := strings.TrimRight(terminal.Answer, " \n"); answer != "" {
+			c.print("%s", answer)
+		}
+	}
+	if terminal.Error != nil {
+		c.notify("muse: %s", terminal.Error.Message)
+	}
+	switch terminal.Status {
+	case event.Completed:
+		return nil
+	case event.Failed:
+		return exitFor(terminal.Error)
+	}
+	return exitStopped
+}

@@ -1,0 +1,191 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/spf13/pflag"
+
+	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/app"
+	"github.com/muse/muse/internal/approval"
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/sandbox"
+)
+
+// sessionFlags are the flags of a command that runs the agent.
+type sessionFlags struct {
+	options app.Options
+	input   app.Input
+
+	checks, observers     []string
+	approvalMode, network string
+	noReminders, yolo     bool
+}
+
+// Flags that can also be set as MUSE_NAME or in settings.json, and those that can only be set in the file:
+// nothing in the environment loosens safety.
+var (
+	environmentFlags = []string{
+		"provider", "model", "base-url", "wire", "allow-http", "reasoning-effort", "context-window",
+		"max-model-steps", "token-budget", "max-cost", "timeout", "observer", "disable-reminders",
+	}
+	settingsOnlyFlags = []string{"check-timeout", "approval-mode", "sandbox-network", "disable-sandbox"}
+)
+
+func (f *sessionFlags) define(set *pflag.FlagSet) {
+	set.SortFlags = false
+	o, goal := &f.options, &f.input.Goal
+
+	set.StringVar(&o.Model.Provider, "provider", "", "`NAME`: "+strings.Join(llm.Providers(), ", ")+" (default: the first whose key is set)")
+	set.StringVar(&o.Model.Model, "model", "", "the model's `NAME`")
+	set.StringVar(&o.Model.BaseURL, "base-url", "", "the `URL` of an OpenAI-compatible server")
+	set.StringVar(&o.Model.Wire, "wire", "", "`API`: chat or responses")
+	set.BoolVar(&o.Model.AllowHTTP, "allow-http", false, "let a key cross plain HTTP beyond loopback")
+	set.StringVar(&o.Model.ReasoningEffort, "reasoning-effort", "", "a `LEVEL` that the provider knows, such as low or high")
+	set.IntVar(&o.ContextWindow, "context-window", 0, "the model's window in `TOKENS` (default 128000 where it is not known)")
+
+	set.StringVar(&goal.Objective, "goal", "", "work until `TEXT` is proven done")
+	set.StringArrayVar(&f.checks, "check", nil, "a `CMD` that must exit 0 for the goal to close (repeatable)")
+	set.DurationVar(&goal.CheckTimeout, "check-timeout", 0, "how long one check may run (default 10m)")
+	set.StringArrayVar(&goal.Protect, "protect", nil, "pin the files that match `GLOB`, as tests are pinned (repeatable)")
+	set.BoolVar(&goal.AllowTestEdits, "allow-test-edits", false, "let a judge weigh a pass that depends on edited tests")
+	set.BoolVar(&f.input.RequireVerified, "require-verified", false, "exit 3 unless the goal's grade is verified")
+
+	set.IntVar(&o.Limits.Steps, "max-model-steps", 0, "stop after `N` model calls (default 2000)")
+	set.IntVar(&o.Limits.Tokens, "token-budget", 0, "stop after `N` tokens, in and out")
+	set.Float64Var(&o.Limits.CostUSD, "max-cost", 0, "stop after spending `USD`")
+	set.DurationVar(&o.Limits.Time, "timeout", 0, "stop after this much running time, such as 30m")
+
+	set.StringSliceVar(&f.observers, "observer", nil,
+		fmt.Sprintf("`NAME=MODE`: %s = %s (repeatable)", strings.Join(app.ObserverNames, "|"), strings.Join(app.ObserverModes, "|")))
+	set.BoolVar(&f.noReminders, "disable-reminders", false, "turn every observer off; audits and limits stay")
+
+	set.StringVar(&f.approvalMode, "approval-mode", string(approval.OnRequest), "`MODE`: on-request, untrusted or never")
+	set.StringVar(&f.network, "sandbox-network", string(sandbox.ProxyOnly), "`MODE`: proxy-only, restricted or enabled")
+	set.BoolVar(&o.DisableSandbox, "disable-sandbox", false, "run commands without a sandbox")
+	set.BoolVar(&f.yolo, "yolo", false, "no approvals, no sandbox, and trust the workspace")
+
+	set.StringVar(&o.SessionID, "session-id", "", "create or continue the session with this `UUID`")
+	set.BoolVar(&o.NoLog, "no-session-log", false, "keep no log on disk")
+}
+
+// resolve fills in what the command line left out, from the environment and then the settings, and checks it all.
+func (f *sessionFlags) resolve(set *pflag.FlagSet, place app.Place) (app.Options, app.Input, error) {
+	typed := f.observers
+	for _, name := range slices.Concat(environmentFlags, settingsOnlyFlags) {
+		if err := layer(set.Lookup(name), place); err != nil {
+			return f.options, f.input, err
+		}
+	}
+	f.observers = append(f.observers, typed...) // modes merge by name, and the last one wins
+
+	o := &f.options
+	o.Place, o.Model.Getenv = place, os.Getenv
+	o.NoApprovals, o.DisableSandbox = f.yolo, o.DisableSandbox || f.yolo
+	var errs [4]error
+	o.ApprovalMode, errs[0] = approval.ParseMode(f.approvalMode)
+	o.Network, errs[1] = sandbox.ParseNetwork(f.network)
+	o.Observers, errs[2] = f.observerModes()
+	o.SessionID, errs[3] = sessionID(set.Changed("session-id"), o.SessionID)
+	if f.yolo {
+		o.ApprovalMode = approval.OnRequest
+	}
+	for _, command := range f.checks {
+		f.input.Goal.Checks = append(f.input.Goal.Checks, goals.Check{Command: command})
+	}
+	return f.options, f.input, cmp.Or(cmp.Or(errs[:]...), f.checkValues(set))
+}
+
+// layer gives a flag its value from the settings and the environment, unless it was typed. A list gets all three.
+func layer(flag *pflag.Flag, place app.Place) error {
+	if _, isList := flag.Value.(pflag.SliceValue); flag.Changed && !isList {
+		return nil
+	}
+	take := func(source, value string) error {
+		if value = strings.TrimSpace(value); value == "" {
+			return nil
+		}
+		if flag.Changed = true; flag.Value.Set(value) != nil {
+			return fmt.Errorf("%s is %q, which --%s does not take: it needs %s", source, value, flag.Name, valueKinds[flag.Value.Type()])
+		}
+		return nil
+	}
+	key := strings.ReplaceAll(flag.Name, "-", "_")
+	for _, value := range place.Settings.Flag(key) {
+		if err := take(key+" in "+place.Paths.Settings(), value); err != nil {
+			return err
+		}
+	}
+	if variable := "MUSE_" + strings.ToUpper(key); slices.Contains(environmentFlags, flag.Name) {
+		return take(variable, os.Getenv(variable))
+	}
+	return nil
+}
+
+var valueKinds = map[string]string{
+	"int": "a whole number", "float64": "a number such as 2.5", "bool": "true or false",
+	"duration": "a duration such as 90s or 30m", "stringSlice": "NAME=MODE",
+}
+
+func (f *sessionFlags) checkValues(set *pflag.FlagSet) error {
+	limits := f.options.Limits
+	amounts := map[string]float64{
+		"max-model-steps": float64(limits.Steps), "token-budget": float64(limits.Tokens), "max-cost": limits.CostUSD,
+		"timeout": float64(limits.Time), "check-timeout": float64(f.input.Goal.CheckTimeout), "context-window": float64(f.options.ContextWindow),
+	}
+	for _, name := range slices.Sorted(maps.Keys(amounts)) {
+		if amount := amounts[name]; set.Changed(name) && !(amount > 0 && amount < math.Inf(1)) {
+			return fmt.Errorf("--%s must be above zero; leave it out for the default", name)
+		}
+	}
+	if set.Changed("goal") && strings.TrimSpace(f.input.Goal.Objective) == "" {
+		return errors.New("--goal is empty; say what should be true when the work is done")
+	}
+	return nil
+}
+
+func (f *sessionFlags) observerModes() (map[string]string, error) {
+	modes := map[string]string{}
+	for _, entry := range f.observers {
+		name, mode, _ := strings.Cut(strings.TrimSpace(entry), "=")
+		if !slices.Contains(app.ObserverNames, name) || !slices.Contains(app.ObserverModes, mode) {
+			return nil, fmt.Errorf("--observer %q must be NAME=MODE, with a name among %s and a mode among %s",
+				entry, strings.Join(app.ObserverNames, ", "), strings.Join(app.ObserverModes, ", "))
+		}
+		modes[name] = mode
+	}
+	for _, name := range app.ObserverNames {
+		if f.noReminders {
+			modes[name] = "off"
+		}
+	}
+	return modes, nil
+}
+
+func sessionID(given bool, typed string) (string, error) {
+	if !given {
+		return "", nil
+	}
+	id, err := uuid.Parse(strings.TrimSpace(typed))
+	if err != nil {
+		return "", fmt.Errorf("--session-id %q is not a UUID; `uuidgen` makes one", typed)
+	}
+	return id.String(), nil
+}
+
+// configured returns the options that the environment and the settings give a run without flags.
+func configured(place app.Place) (app.Options, error) {
+	var flags sessionFlags
+	set := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.define(set)
+	options, _, err := flags.resolve(set, place)
+	return options, err
+}

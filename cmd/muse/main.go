@@ -1,0 +1,108 @@
+// Command muse is a terminal coding agent with skills, goals and background observers.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muse/muse/internal/event"
+)
+
+// The exit codes.
+const (
+	exitFailed  exitCode = 1
+	exitMisuse  exitCode = 2
+	exitStopped exitCode = 3
+)
+
+// An exitCode ends a command that has already said all that it has to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// signalled is why the root context ends.
+type signalled struct{ signal syscall.Signal }
+
+func (s signalled) Error() string { return "stopped by a signal: " + s.signal.String() }
+func (signalled) Unwrap() error   { return context.Canceled }
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	ctx := cancelOnSignal()
+	c := &cli{stdout: os.Stdout, stderr: os.Stderr}
+	root := c.rootCommand()
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	if s, ok := errors.AsType[signalled](context.Cause(ctx)); ok {
+		return 128 + int(s.signal)
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if !c.started { // cobra refused the command line, perhaps before it came to --json
+		c.json = slices.Contains(args, "--json")
+		err = event.Misuse("usage", fmt.Errorf("%w\nSee `%s --help`", err, command.CommandPath()))
+	}
+	return int(c.fail(event.AsFailure(err, "failed")))
+}
+
+// cancelOnSignal lets the first signal end the run in good order. A second one kills it.
+func cancelOnSignal() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	go func() {
+		received := <-signals
+		signal.Stop(signals)
+		cancel(signalled{received.(syscall.Signal)})
+	}()
+	return ctx
+}
+
+func (c *cli) rootCommand() *cobra.Command {
+	root := group("muse", "A coding agent whose goals close only on proof",
+		c.execCommand(), c.demoCommand(), c.skillsCommand(), c.trustCommand(), c.doctorCommand())
+	root.Example = `  muse demo
+  muse exec --trust-workspace --goal "Make the failing tests pass" --check "go test ./..."`
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.PersistentPreRun = func(*cobra.Command, []string) { c.started = true }
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = build.Main.Version
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&c.workspace, "workspace", ".", "work in `DIR`")
+	flags.BoolVar(&c.trustWorkspace, "trust-workspace", false, "load the workspace's rules and skills, for this run only")
+	flags.BoolVar(&c.json, "json", false, "print JSON on stdout")
+	return root
+}
+
+// group returns a command that only holds others.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{
+		Use: name, Short: short, SuggestionsMinimumDistance: 2,
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			if near := command.SuggestionsFor(args[0]); len(near) > 0 {
+				return fmt.Errorf("unknown command %q; did you mean %s?", args[0], near[0])
+			}
+			return fmt.Errorf("unknown command %q; a prompt goes after `muse exec`", args[0])
+		},
+		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	command.AddCommand(commands...)
+	return command
+}

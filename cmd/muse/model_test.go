@@ -1,0 +1,133 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/llm/llmtest"
+)
+
+type scenarioKey struct{}
+
+type scenario struct {
+	wire   string
+	server *llmtest.Server
+}
+
+// A play is a model's script. Each line of its file is one of:
+//
+//	say TEXT           a reply without calls
+//	call TOOL JSON     a reply with a call; "and TOOL JSON" adds another to it
+//	fail STATUS BODY   an HTTP error, which may be retried at once
+//	hang               no reply
+//	forever            the lines after this one repeat
+//	aside TEXT         the next reply to a request without tools, such as the judge's; the last one repeats
+//
+// %n stands for the number of the reply.
+type play struct {
+	mu             sync.Mutex
+	replies, loop  []llmtest.Reply
+	asides         []string
+	played, judged int
+}
+
+func parsePlay(script string) (*play, error) {
+	p := &play{}
+	list := &p.replies
+	for line := range strings.Lines(script) {
+		verb, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+		first, more, _ := strings.Cut(rest, " ")
+		switch verb {
+		case "":
+		case "say":
+			*list = append(*list, llmtest.Reply{Text: strings.ReplaceAll(rest, `\e`, "\x1b")})
+		case "call":
+			*list = append(*list, llmtest.Reply{Calls: []llm.Call{{Name: first, Arguments: more}}})
+		case "and":
+			last := &(*list)[len(*list)-1]
+			last.Calls = append(last.Calls, llm.Call{Name: first, Arguments: more})
+		case "fail":
+			status, _ := strconv.Atoi(first)
+			*list = append(*list, llmtest.Reply{Status: status, ErrorBody: more, Header: map[string][]string{"Retry-After": {"0"}}})
+		case "hang":
+			*list = append(*list, llmtest.Reply{Hang: true})
+		case "forever":
+			list = &p.loop
+		case "aside":
+			p.asides = append(p.asides, rest)
+		default:
+			return nil, fmt.Errorf("unknown line %q", line)
+		}
+	}
+	return p, nil
+}
+
+func (p *play) next(request llmtest.Request) (reply llmtest.Reply) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch n := p.played; {
+	case len(request.Tools) == 0 && len(p.asides) > 0:
+		p.judged++
+		return llmtest.Reply{Text: p.asides[min(p.judged, len(p.asides))-1]}
+	case len(request.Tools) > 0 && n < len(p.replies):
+		reply = p.replies[n]
+	case len(request.Tools) > 0 && len(p.loop) > 0:
+		reply = p.loop[(n-len(p.replies))%len(p.loop)]
+	default:
+		return llmtest.Reply{Status: 400, ErrorBody: `{"error": {"message": "the script has no reply for this request"}}`}
+	}
+	p.played++
+	number := strings.NewReplacer("%n", strconv.Itoa(p.played))
+	reply.Text, reply.Calls = number.Replace(reply.Text), slices.Clone(reply.Calls)
+	for i := range reply.Calls {
+		reply.Calls[i].Arguments = number.Replace(reply.Calls[i].Arguments)
+	}
+	return reply
+}
+
+// model FILE serves the play in $WORK/FILE to one session.
+func startModel(ts *testscript.TestScript, _ bool, args []string) {
+	p, err := parsePlay(ts.ReadFile(ts.Getenv("WORK") + "/" + args[0]))
+	ts.Check(err)
+	s := ts.Value(scenarioKey{}).(*scenario)
+	server := llmtest.NewServer(p.next)
+	s.server = server
+	ts.Defer(server.Close)
+	ts.Setenv("MUSE_BASE_URL", server.URL)
+	ts.Setenv("MUSE_WIRE", s.wire)
+	ts.Setenv("MUSE_MODEL", "scripted")
+}
+
+// requestsOf also checks that each request of the working model is a prefix of the next.
+func requestsOf(ts *testscript.TestScript) []llmtest.Request {
+	all := ts.Value(scenarioKey{}).(*scenario).server.Requests()
+	ts.Check(llmtest.CheckPrefix(slices.DeleteFunc(slices.Clone(all), func(r llmtest.Request) bool { return len(r.Tools) == 0 })))
+	return all
+}
+
+// requests N checks how many requests the model has had.
+func countRequests(ts *testscript.TestScript, _ bool, args []string) {
+	if got := strconv.Itoa(len(requestsOf(ts))); got != args[0] {
+		ts.Fatalf("%s requests, want %s", got, args[0])
+	}
+}
+
+// request N prints a request, from 1, with each message after its role.
+func showRequest(ts *testscript.TestScript, _ bool, args []string) {
+	all := requestsOf(ts)
+	n, _ := strconv.Atoi(args[0])
+	if n < 1 || n > len(all) {
+		ts.Fatalf("there are %d requests", len(all))
+	}
+	request := all[n-1]
+	fmt.Fprintf(ts.Stdout(), "tools: %s\nsystem: %s\n", strings.Join(request.Tools, " "), request.System)
+	for _, m := range request.Messages {
+		fmt.Fprintf(ts.Stdout(), "%s: %s\n", m.Role, m.Text)
+	}
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/muse/muse/internal/app"
+	"github.com/muse/muse/internal/config"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/skills"
+)
+
+func (c *cli) skillsCommand() *cobra.Command {
+	command := group("skills", "Find, write and share skills",
+		c.listCommand(), c.searchCommand(), c.inspectCommand(), c.validateCommand(), c.newCommand(),
+		c.activationCommand("enable", skills.On, "Offer a skill to the model"),
+		c.activationCommand("user-only", skills.UserOnly, "Hide a skill from the model; it still works when typed"),
+		c.activationCommand("disable", skills.Off, "Switch a skill off"),
+	)
+	command.Example = "  muse skills list\n  muse skills search \"review a migration\""
+	return command
+}
+
+// library loads the skills, and says so if the workspace's own were left out.
+func (c *cli) library() (app.Place, app.Library, error) {
+	place, err := c.place()
+	if err != nil {
+		return place, app.Library{}, err
+	}
+	if notice := place.TrustNotice(); notice != "" {
+		c.notify("%s", notice)
+	}
+	return place, app.LoadSkills(place), nil
+}
+
+func (c *cli) findSkill(name string) (app.Place, app.Library, skills.Summary, error) {
+	place, library, err := c.library()
+	if err != nil {
+		return place, library, skills.Summary{}, err
+	}
+	summary, err := library.Catalog.Find(name)
+	if err != nil {
+		err = event.Fail("unknown_skill", err)
+	}
+	return place, library, summary, err
+}
+
+func (c *cli) completeSkillID(_ *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
+	if place, err := c.place(); err == nil && len(args) == 0 {
+		for _, summary := range app.LoadSkills(place).Catalog.All() {
+			ids = append(ids, summary.ID)
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}
+
+func (c *cli) activationCommand(name string, activation skills.Activation, short string) *cobra.Command {
+	return &cobra.Command{
+		Use:               name + " ID",
+		Short:             short,
+		Example:           "  muse skills " + name + " taste",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: c.completeSkillID,
+		RunE: func(_ *cobra.Command, args []string) error {
+			place, _, summary, err := c.findSkill(args[0])
+			if err != nil {
+				return err
+			}
+			if err := config.SetActivation(place.Paths, summary.ID, activation); err != nil {
+				return err
+			}
+			return c.report(struct {
+				ID         string            `json:"id"`
+				Activation skills.Activation `json:"activation"`
+			}{summary.ID, activation}, func() { c.print("%s is now %s", summary.ID, activation) })
+		},
+	}
+}

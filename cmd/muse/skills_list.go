@@ -1,0 +1,140 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/skills"
+)
+
+type listedSkill struct {
+	skills.Summary
+	ContextCost int `json:"context_cost"` // bytes of the prompt's catalog
+}
+
+func (c *cli) listCommand() *cobra.Command {
+	var source string
+	var enabledOnly bool
+	command := &cobra.Command{
+		Use:     "list",
+		Short:   "List the skills, and what each costs in the prompt",
+		Example: "  muse skills list --source project --enabled-only",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			scope := skills.Scope(strings.Replace(source, "builtin", "built-in", 1))
+			if !slices.Contains([]skills.Scope{"", skills.Project, skills.User, skills.BuiltIn}, scope) {
+				return event.Misuse("usage", fmt.Errorf("--source %q must be built-in, user or project", source))
+			}
+			place, library, err := c.library()
+			if err != nil {
+				return err
+			}
+			options, err := configured(place)
+			if err != nil {
+				return err
+			}
+			listing := library.Catalog.Listing(place.CatalogBudget(options.ContextWindow))
+			listed := []listedSkill{}
+			for _, s := range library.Catalog.All() {
+				if (scope == "" || s.Scope == scope) && (!enabledOnly || s.Activation != skills.Off) {
+					listed = append(listed, listedSkill{s, listing.Cost[s.ID]})
+				}
+			}
+			return c.report(struct {
+				Skills      []listedSkill       `json:"skills"`
+				Diagnostics []skills.Diagnostic `json:"diagnostics"`
+				Omitted     int                 `json:"omitted_from_catalog"`
+			}{listed, orEmpty(library.Diagnostics), listing.Omitted}, func() {
+				c.showSkills(listed)
+				c.showListing(listing, library.Diagnostics)
+			})
+		},
+	}
+	command.Flags().StringVar(&source, "source", "", "only the skills of this `SCOPE`: built-in, user or project")
+	command.Flags().BoolVar(&enabledOnly, "enabled-only", false, "leave out the skills that are off")
+	return command
+}
+
+func (c *cli) showSkills(listed []listedSkill) {
+	var rows [][]string
+	for _, s := range listed {
+		about := text.Line(s.Description, 80)
+		if s.ShadowedBy != "" {
+			about = "shadowed by " + s.ShadowedBy
+		}
+		rows = append(rows, []string{s.ID, string(s.Scope), string(s.Activation), strconv.Itoa(s.ContextCost), about})
+	}
+	c.table("ID\tSCOPE\tACTIVATION\tBYTES\tDESCRIPTION", rows)
+}
+
+func (c *cli) showListing(listing skills.Listing, diagnostics []skills.Diagnostic) {
+	for _, d := range diagnostics {
+		c.notify("%s", d)
+	}
+	c.notify("The prompt's catalog holds %s in %d bytes.", text.Count(listing.Shown, "skill"), len(listing.Text))
+	if listing.Omitted > 0 {
+		c.notify("%d more do not fit; search, recall and their names still reach them. The setting skill_catalog_bytes makes room.", listing.Omitted)
+	}
+}
+
+// table prints aligned rows, each cell on one line.
+func (c *cli) table(header string, rows [][]string) {
+	w := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, header)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = text.Line(cell, 500)
+		}
+		fmt.Fprintln(w, strings.Join(row, "\t"))
+	}
+	w.Flush()
+}
+
+func (c *cli) searchCommand() *cobra.Command {
+	var limit int
+	command := &cobra.Command{
+		Use:     "search TEXT",
+		Short:   "Rank the skills by how well they fit a text",
+		Example: `  muse skills search "write release notes" --limit 3`,
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if limit < 1 {
+				return event.Misuse("usage", errors.New("--limit must be at least 1"))
+			}
+			_, library, err := c.library()
+			if err != nil {
+				return err
+			}
+			matches := library.Catalog.Search(strings.Join(args, " "), limit)
+			return c.report(struct {
+				Results []skills.Match `json:"results"`
+			}{orEmpty(matches)}, func() { c.showMatches(matches) })
+		},
+	}
+	command.Flags().IntVar(&limit, "limit", 10, "show at most `N` skills")
+	return command
+}
+
+func (c *cli) showMatches(matches []skills.Match) {
+	if len(matches) == 0 {
+		c.notify("No skill matches.")
+		return
+	}
+	var rows [][]string
+	for _, m := range matches {
+		recall := "no"
+		if m.Recall {
+			recall = "yes"
+		}
+		rows = append(rows, []string{m.ID, fmt.Sprintf("%.2f", m.Score), recall, text.Line(m.Description, 80)})
+	}
+	c.table("ID\tSCORE\tRECALL\tDESCRIPTION", rows)
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muse/muse/internal/config"
+)
+
+func (c *cli) trustCommand() *cobra.Command {
+	var revoke bool
+	command := &cobra.Command{
+		Use:     "trust",
+		Short:   "Let this workspace's rules and skills into the prompt, from now on",
+		Example: "  muse trust\n  muse trust --revoke",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			place, err := c.place()
+			if err != nil {
+				return err
+			}
+			if err := config.SetTrusted(place.Paths, place.Workspace, !revoke); err != nil {
+				return err
+			}
+			result := struct {
+				Workspace string   `json:"workspace"`
+				Trusted   bool     `json:"trusted"`
+				Loads     []string `json:"loads"`
+			}{place.Workspace.Root(), !revoke, orEmpty(place.Contributions())}
+			return c.report(result, func() {
+				switch {
+				case revoke:
+					c.print("No longer trusted: %s", result.Workspace)
+				case len(result.Loads) == 0:
+					c.print("Trusted %s. It has no rules or skills yet.", result.Workspace)
+				default:
+					c.print("Trusted %s. muse now loads %s.", result.Workspace, strings.Join(result.Loads, ", "))
+				}
+			})
+		},
+	}
+	command.Flags().BoolVar(&revoke, "revoke", false, "take the trust back")
+	return command
+}
