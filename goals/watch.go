@@ -47,7 +47,7 @@ type Watch struct {
 func (w *Watch) Step(evidence []Evidence, digest func() string) Pace {
 	fresh := false
 	for _, e := range evidence {
-		fresh = w.learn(e.essence()) || fresh
+		fresh = w.isNews(e) || fresh
 	}
 	if w.idle++; fresh || w.learn("workspace\x00"+digest()) {
 		w.idle = 0
@@ -82,16 +82,17 @@ var noise = sync.OnceValue(func() *regexp.Regexp {
 	}, "|"))
 })
 
-// essence is the part of the evidence that a mere repetition would leave the same.
-func (e Evidence) essence() string {
-	output := noise().ReplaceAllString(e.Output, "")
-	switch {
-	case e.Failed:
-		return "failure\x00" + withoutWordsOf(e.Input, output)
-	case e.Read:
-		return "read\x00" + e.Input + "\x00" + e.Output
+// isNews reports whether the evidence shows more than a mere repetition would.
+func (w *Watch) isNews(e Evidence) bool {
+	if e.Read && !e.Failed {
+		return w.learn("read\x00" + e.Input + "\x00" + e.Output)
 	}
-	return "output\x00" + output
+	output := noise().ReplaceAllString(e.Output, "")
+	news := w.learn("output\x00" + output)
+	if e.Failed {
+		return w.learn("failure\x00"+withoutWordsOf(e.Input, output)) && news
+	}
+	return news
 }
 
 // withoutWordsOf makes "no such file: a" and "no such file: b" one failure.
