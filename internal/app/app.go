@@ -184,7 +184,7 @@ func (s *run) wire() {
 }
 
 func (s *run) sandboxPolicy() sandbox.Policy {
-	policy := s.Place.SandboxPolicy()
+	policy := s.SandboxPolicy()
 	policy.Network, policy.Disabled = s.Network, s.DisableSandbox
 	return policy
 }

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -37,9 +38,9 @@ func (s *run) askJudge(ctx context.Context, instructions, evidence string) (stri
 	if s.info.Provider == "echo" {
 		return "", err // it would repeat any verdict that is written in the evidence
 	}
-	answer := reply.Text
+	answers := []string{reply.Text}
 	for _, call := range reply.Calls {
-		answer += "\n" + call.Arguments
+		answers = append(answers, call.Arguments)
 	}
-	return answer, err
+	return strings.Join(answers, "\n"), err
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -75,7 +76,7 @@ func (f *file) set(key string, value any) error {
 	if err != nil || !ok {
 		return cmp.Or(err, fmt.Errorf("%s must hold a JSON object", f.path))
 	}
-	for i := len(object.Members) - 1; i >= 0; i-- { // of a repeated key, the last one counts
+	for i := range slices.Backward(object.Members) { // of a repeated key, the last one counts
 		if member := &object.Members[i]; member.Name.Value.(hujson.Literal).String() == key {
 			member.Value.Value = parsed.Value
 			return nil

@@ -34,7 +34,7 @@ func Save(workspace, title, markdown string, now time.Time) (string, error) {
 		markdown = "# " + text.Line(title, 200) + "\n\n" + markdown
 	}
 	draft := path.Join(Folder, "."+uuid.NewString())
-	defer root.Remove(draft)
+	defer func() { _ = root.Remove(draft) }() // at worst a hidden draft stays
 	if err := root.WriteFile(draft, []byte(markdown+"\n"), 0o644); err != nil {
 		return "", err
 	}

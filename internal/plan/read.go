@@ -76,7 +76,7 @@ func isCalled(heading string, names []string) bool {
 	return false
 }
 
-// commands takes the shell code blocks, or where there are none, the code span that opens each list item.
+// commands takes the shell code blocks, or where there are none, the code spans that are given as commands.
 func commands(nodes []ast.Node, source []byte) (checks []string, err error) {
 	var blocks, spans []string
 	for _, node := range nodes {
@@ -89,7 +89,7 @@ func commands(nodes []ast.Node, source []byte) (checks []string, err error) {
 		case *ast.CodeBlock:
 			blocks = append(blocks, withoutPrompts(lines(n, source)))
 		case *ast.CodeSpan:
-			if first, ok := n.FirstChild().(*ast.Text); ok && n.PreviousSibling() == nil && n.Parent().Parent().Kind() == ast.KindListItem {
+			if first, ok := n.FirstChild().(*ast.Text); ok && isIntroduced(n, source) {
 				spans = append(spans, string(first.Value(source)))
 			}
 		}
@@ -105,6 +105,16 @@ func commands(nodes []ast.Node, source []byte) (checks []string, err error) {
 		checks = append(checks, statements...)
 	}
 	return checks, nil
+}
+
+// isIntroduced reports whether a code span opens its paragraph, or follows "run" or a colon.
+func isIntroduced(span ast.Node, source []byte) bool {
+	before, isText := span.PreviousSibling().(*ast.Text)
+	if !isText {
+		return span.PreviousSibling() == nil
+	}
+	words := strings.ToLower(strings.TrimSpace(string(before.Value(source))))
+	return strings.HasSuffix(words, "run") || strings.HasSuffix(words, ":")
 }
 
 // withoutPrompts keeps only the commands of a pasted terminal session.
@@ -127,16 +137,16 @@ func split(script string) (checks []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	setUp := ""
+	var setUp []string
 	for _, statement := range file.Stmts {
 		var printed strings.Builder
 		if err := syntax.NewPrinter().Print(&printed, statement); err != nil {
 			return nil, err
 		}
 		if setsUp(statement) {
-			setUp += printed.String() + " && "
+			setUp = append(setUp, printed.String())
 		} else {
-			checks = append(checks, setUp+printed.String())
+			checks = append(checks, strings.Join(append(setUp, printed.String()), " && "))
 		}
 	}
 	return checks, nil

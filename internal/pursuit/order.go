@@ -38,7 +38,9 @@ type Order struct {
 func (o Order) MayWork() bool { return slices.Contains([]Verb{"", Set, Edit, Resume}, o.Verb) }
 
 var option = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|\s+)--(check-timeout|check|protect|from-plan|allow-test-edits)(?:=|\s+|$)`)
+	return regexp.MustCompile(`(?:^|\s+)--(check-timeout|check|protect|from-plan|allow-test-edits|` +
+		// These are known only to be refused: as part of an objective or a check, they would be ignored in silence.
+		`max-model-steps|token-budget|max-cost|require-verified)(?:=|\s+|$)`)
 })
 
 // ParseOrder reads what follows /goal. It is typed as prose, so quotes are needed only around a value
@@ -52,7 +54,9 @@ func ParseOrder(typed, workspace string, flags goals.Spec) (Order, error) {
 	after := strings.TrimSpace(rest[min(len(first), len(rest)):])
 	switch first {
 	case Edit:
-		order.Verb, rest = Edit, after
+		if order.Verb, rest = Edit, after; rest == "" && len(flags.Checks) == 0 {
+			return Order{}, errors.New("/goal edit needs a new objective, new checks, or both")
+		}
 	case Status, Pause, Resume, Accept, Clear:
 		if after == "" {
 			return Order{first, flags}, nil
@@ -75,7 +79,10 @@ func ParseOrder(typed, workspace string, flags goals.Spec) (Order, error) {
 }
 
 func (o *Order) take(name, value, workspace string) (err error) {
-	if name == "allow-test-edits" {
+	switch name {
+	case "max-model-steps", "token-budget", "max-cost", "require-verified":
+		return fmt.Errorf("--%s is a flag of muse exec; put it outside the quotes around the prompt", name)
+	case "allow-test-edits":
 		if o.Spec.AllowTestEdits = true; value != "" {
 			return errors.New("--allow-test-edits takes no value; put the objective before the options")
 		}

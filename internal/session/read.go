@@ -20,7 +20,7 @@ func Read(r io.Reader, kinds Kinds, visit func(Record)) (torn bool, err error) {
 	lines := bufio.NewReaderSize(r, 1<<16)
 	for number := 1; ; number++ {
 		line, err := lines.ReadBytes('\n')
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			if number == 1 && !startsOurLog(line) {
 				return false, errForeign
 			}
