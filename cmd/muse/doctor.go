@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +39,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 				Checks []finding `json:"checks"`
 			}{findings}, func() {
 				for _, f := range findings {
-					c.print("%-7s  %-8s  %s", f.Status, f.Name, f.Message)
+					c.print("%-7s  %-8s  %s", f.Status, f.Name, strings.ReplaceAll(f.Message, "\n", "\n"+strings.Repeat(" ", 19)))
 				}
 			})
 			if err == nil && slices.ContainsFunc(findings, func(f finding) bool { return f.Status == "error" }) {
