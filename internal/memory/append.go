@@ -1,0 +1,66 @@
+package memory
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+var listMarker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ \t]*([-*+•]|\d{1,9}[.)])[ \t]+`) })
+
+// clean makes text fit to store: a note with a NUL or a stray byte could not be read back.
+func clean(s string) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "", byteOrder, "").Replace(strings.ToValidUTF8(s, "\ufffd"))
+}
+
+// tidy makes a list item of a lone line of prose, and leaves other Markdown as it is.
+func tidy(addition string) string {
+	addition = strings.TrimSpace(clean(addition))
+	if addition == "" || strings.Contains(addition, "\n") || isItem(addition) || strings.HasPrefix(strings.TrimLeft(addition, "#"), " ") {
+		return addition
+	}
+	return "- " + addition
+}
+
+func isItem(s string) bool {
+	first, _, _ := strings.Cut(s, "\n")
+	return listMarker().MatchString(first)
+}
+
+// appended continues a list where there is one, and else starts a new block.
+func appended(old, addition string) string {
+	if blank(old) {
+		return addition + "\n"
+	}
+	old = strings.TrimRight(old, "\n")
+	gap := "\n\n"
+	if isItem(addition) && isItem(old[strings.LastIndexByte(old, '\n')+1:]) {
+		gap = "\n"
+	}
+	return old + gap + addition + "\n"
+}
+
+// says reports whether a note holds every block of the addition, white space and list markers aside.
+// A block that comes with a heading must be under that heading: "never on Fridays" may hold for two subjects.
+func says(note, addition string) bool {
+	type claim struct{ heading, text string }
+	held := map[claim]bool{}
+	for _, b := range blocks(note) {
+		held[claim{"", gist(b.Text)}] = true
+		held[claim{gist(b.ownHeading()), gist(b.Text)}] = true
+	}
+	claims := blocks(addition)
+	for _, b := range claims {
+		if !held[claim{gist(b.ownHeading()), gist(b.Text)}] {
+			// What follows an unclosed code fence is no block of its own.
+			return strings.HasSuffix(note, "\n\n"+addition+"\n") || isItem(addition) && strings.HasSuffix(note, "\n"+addition+"\n")
+		}
+	}
+	return len(claims) > 0
+}
+
+func gist(s string) string {
+	return norm.NFC.String(strings.Join(strings.Fields(listMarker().ReplaceAllString(s, "")), " "))
+}

@@ -1,0 +1,100 @@
+// Package memory keeps Markdown notes in three scopes, and finds the passages that fit a text.
+// docs/memory.md describes the layout and the limits.
+package memory
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/muse/muse/internal/text"
+)
+
+// A Scope says whose a note is, and where it applies.
+type Scope string
+
+// The scopes.
+const (
+	Team    Scope = "team"    // committed with the project
+	Project Scope = "project" // personal, for one project
+	Global  Scope = "global"  // personal, for every project
+)
+
+// ParseScope reads a scope or an obvious synonym. No word gives no scope, which leaves the choice to the store.
+func ParseScope(word string) (Scope, error) {
+	switch strings.ToLower(strings.TrimSpace(word)) {
+	case "":
+		return "", nil
+	case "team", "shared":
+		return Team, nil
+	case "project", "local", "personal_project", "personal-project":
+		return Project, nil
+	case "global", "user", "personal":
+		return Global, nil
+	}
+	return "", fmt.Errorf("the scope %q must be project, global or team", text.Line(word, 40))
+}
+
+// Options say where a store lies.
+type Options struct {
+	DataDir  string // muse's own; personal notes lie in its folder "memory"
+	CacheDir string // "" means no cache on disk
+	Root     string // the workspace's root, absolute and with links resolved
+	Trusted  bool   // whether the team's notes may be used
+}
+
+// A Store is the notes that one workspace can see. It is safe for concurrent use, and needs no closing.
+type Store struct {
+	options Options
+	folders []folder // those that may be used, in the order of the scopes
+
+	mu      sync.Mutex
+	indexed *snapshot
+}
+
+var errUntrusted = errors.New("the team's notes are closed, since this workspace is not trusted; run `muse trust`")
+
+// Open returns a store without touching the disk.
+func Open(o Options) *Store {
+	s := &Store{options: o, indexed: &snapshot{}}
+	if o.Trusted {
+		s.folders = append(s.folders, s.team())
+	}
+	personal := filepath.Join(o.DataDir, "memory")
+	s.folders = append(s.folders, folder{Project, personal, "projects/" + projectKey(o.Root)}, folder{Global, personal, "."})
+	return s
+}
+
+// TeamDir is the folder of the team's notes, with links resolved. It need not exist.
+func (s *Store) TeamDir() string { return s.team().resolved() }
+
+// Withheld counts the team's notes that are left out for lack of trust. It reads none of them.
+func (s *Store) Withheld() int {
+	if s.options.Trusted {
+		return 0
+	}
+	entries, _ := s.team().scan()
+	return len(entries)
+}
+
+func (s *Store) team() folder { return folder{Team, s.options.Root, ".agents/memory"} }
+
+func (s *Store) folder(scope Scope) (folder, error) {
+	for _, f := range s.folders {
+		if f.scope == scope {
+			return f, nil
+		}
+	}
+	return folder{}, errUntrusted
+}
+
+// projectKey names a project's folder: the root's own name for people, and a hash of its path to tell namesakes apart.
+func projectKey(root string) string {
+	words := strings.FieldsFunc(filepath.Base(root), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) })
+	sum := sha256.Sum256([]byte(root))
+	return fmt.Sprintf("%s-%x", text.Head(strings.Join(words, "-"), 60), sum[:6])
+}

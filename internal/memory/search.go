@@ -1,0 +1,138 @@
+package memory
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/muse/muse/internal/rank"
+)
+
+// splitVersion rises whenever a note would be split or ranked in another way.
+const splitVersion = 1
+
+// A snapshot is the index of the notes as they were at one time.
+type snapshot struct {
+	entries []entry
+	notes   map[entry]*lazyNote
+	places  []place // of the index's sources
+	index   *rank.Index
+	faults  []*Diagnostic // of the notes that could not be read
+}
+
+// A lazyNote is read only if the cache lacks it, or a search finds it.
+type lazyNote struct {
+	id       string // changes whenever the note does
+	passages func() ([]Passage, error)
+}
+
+type place struct {
+	note    *lazyNote
+	ordinal int
+}
+
+var errChanged = errors.New("the note changed during the search")
+
+func (p place) passage() (Passage, error) {
+	passages, err := p.note.passages()
+	if err != nil || p.ordinal >= len(passages) {
+		return Passage{}, errors.Join(err, errChanged)
+	}
+	return passages[p.ordinal], nil
+}
+
+// Warm readies the index, so that the first search is quick.
+func (s *Store) Warm() { s.current() }
+
+// Search returns up to limit passages that share a word with the query, best first, from the notes as they are now.
+func (s *Store) Search(query string, limit int) (found []Passage) {
+	now := s.current()
+	if now.index == nil {
+		return nil
+	}
+	for _, hit := range now.index.Search(query, limit, nil) {
+		if p, err := now.places[hit.Index].passage(); err == nil {
+			p.Score, p.Recall, p.Doubtful = hit.Score, hit.Confident, hit.Doubtful
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+// Faults says which notes a search leaves out.
+func (s *Store) Faults() []*Diagnostic {
+	_, faults := s.scan()
+	return append(uniqueFaults(faults), s.current().faults...)
+}
+
+func (s *Store) current() *snapshot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if entries, _ := s.scan(); !slices.Equal(entries, s.indexed.entries) {
+		s.indexed = s.indexed.updated(entries, s.cacheFile(".counts"), s.cacheFile(".rank"))
+	}
+	return s.indexed
+}
+
+func (s *Store) cacheFile(extension string) string {
+	if s.options.CacheDir == "" {
+		return ""
+	}
+	return filepath.Join(s.options.CacheDir, "memory", projectKey(s.options.Root)+extension)
+}
+
+// updated indexes the entries, and reads only the notes that neither the snapshot nor the caches know.
+func (old *snapshot) updated(entries []entry, countsFile, rankFile string) *snapshot {
+	next := &snapshot{entries: entries, notes: make(map[entry]*lazyNote, len(entries))}
+	cached, counts := readCounts(countsFile), make(passageCounts, len(entries))
+	var sources []rank.Source
+	for _, e := range entries {
+		note := old.notes[e]
+		if note == nil {
+			note = e.lazy()
+		}
+		next.notes[e] = note
+		count, known := cached[note.id]
+		if !known {
+			passages, err := note.passages()
+			if err != nil {
+				next.faults = append(next.faults, unreadable(e.folder.file(e.name), err))
+				continue
+			}
+			count = len(passages)
+		}
+		counts[note.id] = count
+		for i := range count {
+			next.places = append(next.places, place{note, i})
+			sources = append(sources, rank.Source{Key: strconv.Itoa(i), Stamp: note.id, Load: place{note, i}.doc})
+		}
+	}
+	counts.save(countsFile, cached)
+	next.index = rank.Open(rankFile, sources)
+	return next
+}
+
+func (e entry) lazy() *lazyNote {
+	return &lazyNote{
+		id: fmt.Sprintf("%d %s %s %d %d %d %d", splitVersion, e.folder.scope, e.name, e.stamp.size, e.stamp.modified, e.stamp.inode, e.stamp.mode),
+		passages: sync.OnceValues(func() ([]Passage, error) {
+			c, err := e.folder.read(e.name)
+			passages := split(c.text)
+			for i := range passages {
+				passages[i].Scope, passages[i].Path = e.folder.scope, e.name
+			}
+			return passages, err
+		}),
+	}
+}
+
+func (p place) doc() (rank.Doc, error) {
+	passage, err := p.passage()
+	subject := strings.TrimSuffix(passage.Path, path.Ext(passage.Path))
+	return rank.Doc{Description: passage.Heading + "\n" + passage.Text, Body: subject}, err
+}

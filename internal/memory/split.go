@@ -1,0 +1,161 @@
+package memory
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	source "github.com/yuin/goldmark/text"
+
+	"github.com/muse/muse/internal/frontmatter"
+	"github.com/muse/muse/internal/text"
+)
+
+const (
+	maxPassageBytes = 1000
+	maxHeadingBytes = 200
+	maxParsedBytes  = 200 // of a line: its start decides the structure, and a bound on it bounds the nesting
+	headingJoint    = " › "
+)
+
+// A Passage is a list item or a paragraph of a note, with any code or quotation that follows it.
+type Passage struct {
+	Scope     Scope   `json:"scope"`
+	Path      string  `json:"path"` // within the scope
+	StartLine int     `json:"start_line"`
+	EndLine   int     `json:"end_line"`
+	Heading   string  `json:"heading"` // the headings above it, outermost first
+	Text      string  `json:"text"`
+	Score     float64 `json:"score"`
+	Recall    bool    `json:"recall"` // fit to advise without asking a model
+	Doubtful  bool    `json:"-"`      // not Recall, yet worth asking a model about
+}
+
+func (p Passage) ownHeading() string {
+	headings := strings.Split(p.Heading, headingJoint)
+	return headings[len(headings)-1]
+}
+
+// split returns a note's passages, each of bounded size.
+func split(note string) (passages []Passage) {
+	for _, b := range blocks(note) {
+		passages = append(passages, bounded(b)...)
+	}
+	return passages
+}
+
+// bounded cuts a long block between lines or, failing that, between words.
+func bounded(block Passage) (parts []Passage) {
+	line := block.StartLine
+	for rest := block.Text; rest != ""; {
+		head := text.Head(rest, maxPassageBytes)
+		if len(head) < len(rest) {
+			if i := strings.LastIndexByte(head, '\n'); i >= 0 {
+				head = head[:i+1]
+			} else if i := strings.LastIndexByte(head, ' '); i >= 0 {
+				head = head[:i+1]
+			}
+		}
+		if part := strings.TrimRight(head, " \n"); !blank(part) {
+			parts = append(parts, Passage{StartLine: line, EndLine: line + strings.Count(part, "\n"), Heading: block.Heading, Text: part})
+		}
+		line, rest = line+strings.Count(head, "\n"), rest[len(head):]
+	}
+	return parts
+}
+
+// blocks cuts a note at its headings, paragraphs and outermost list items.
+// A heading with nothing beneath it is a block too, since it is then all that the note says there.
+func blocks(note string) (found []Passage) {
+	lines := strings.Split(note, "\n")
+	cuts := append(outline(note), cut{line: len(lines)})
+	var above []cut
+	for i, c := range cuts[:len(cuts)-1] {
+		next := cuts[i+1]
+		if c.level > 0 {
+			above = slices.DeleteFunc(above, func(outer cut) bool { return outer.level >= c.level })
+			if next.level > c.level || next.level == 0 && next.line < len(lines) {
+				above = append(above, c)
+				continue
+			}
+		}
+		end := next.line
+		for end > c.line && blank(lines[end-1]) {
+			end--
+		}
+		if !c.rule && end > c.line {
+			found = append(found, Passage{StartLine: c.line + 1, EndLine: end, Heading: trail(above), Text: strings.Join(lines[c.line:end], "\n")})
+		}
+	}
+	return found
+}
+
+func trail(headings []cut) string {
+	var titles []string
+	for _, h := range headings {
+		titles = append(titles, h.title)
+	}
+	return text.Tail(strings.Join(titles, headingJoint), maxHeadingBytes)
+}
+
+// A cut is where a block starts.
+type cut struct {
+	line  int // from 0
+	level int // of a heading; front matter is above them all
+	title string
+	rule  bool // it only divides
+}
+
+func outline(note string) (cuts []cut) {
+	body, line := note, 0
+	if doc, err := frontmatter.Parse(note); err == nil && len(doc.Fields) > 0 {
+		if title := titleOf(doc); title != "" {
+			cuts = append(cuts, cut{level: 1, title: title})
+		}
+		body, line = doc.Body, doc.BodyLine-1
+	}
+	parsed, offset := lineStarts(body), 0
+	add := func(node ast.Node, c cut) {
+		position := min(max(node.Pos(), offset), len(parsed))
+		line, offset = line+strings.Count(parsed[offset:position], "\n"), position
+		c.line = line
+		cuts = append(cuts, c)
+	}
+	raw := []byte(parsed)
+	document := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).Parse(source.NewReader(raw))
+	afterProse := false
+	for node := document.FirstChild(); node != nil; node = node.NextSibling() {
+		switch n := node.(type) {
+		case *ast.Heading:
+			add(n, cut{level: n.Level + 1, title: text.Line(string(n.Lines().Value(raw)), maxHeadingBytes)})
+		case *ast.ThematicBreak:
+			add(n, cut{rule: true})
+		case *ast.List:
+			for item := n.FirstChild(); item != nil; item = item.NextSibling() {
+				add(item, cut{})
+			}
+		default:
+			if n.Kind() == ast.KindParagraph || !afterProse {
+				add(n, cut{})
+			}
+		}
+		afterProse = node.Kind() != ast.KindHeading && node.Kind() != ast.KindThematicBreak
+	}
+	return cuts
+}
+
+func titleOf(doc frontmatter.Document) string {
+	return text.Line(doc.Get("title").Text()+" "+doc.Get("description").Text(), maxHeadingBytes)
+}
+
+func lineStarts(body string) string {
+	var b strings.Builder
+	for line := range strings.SplitSeq(body, "\n") {
+		b.WriteString(text.Head(line, maxParsedBytes))
+		b.WriteByte('\n')
+	}
+	return b.String()
+}
+
+func blank(s string) bool { return strings.TrimSpace(s) == "" }
