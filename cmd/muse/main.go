@@ -73,7 +73,7 @@ func cancelOnSignal() context.Context {
 
 func (c *cli) rootCommand() *cobra.Command {
 	root := group("muse", "A coding agent whose goals close only on proof",
-		c.execCommand(), c.demoCommand(), c.skillsCommand(), c.trustCommand(), c.doctorCommand())
+		c.execCommand(), c.demoCommand(), c.skillsCommand(), c.memoryCommand(), c.trustCommand(), c.doctorCommand())
 	root.Example = `  muse demo
   muse exec --trust-workspace --goal "Make the failing tests pass" --check "go test ./..."`
 	root.SilenceErrors, root.SilenceUsage = true, true
