@@ -15,6 +15,8 @@ type Match struct {
 	// Recall says that the fit is good enough to advise the skill unasked.
 	// It holds for three skills at most, and only for ones that the model may see.
 	Recall bool `json:"recall"`
+	// Doubtful says that the fit falls short of Recall, yet is worth one question to a model.
+	Doubtful bool `json:"doubtful"`
 }
 
 // Search ranks skills by name, description and body, best first, whatever their activation.
@@ -25,6 +27,7 @@ func (c *Catalog) Search(query string, limit int) []Match {
 	advised := c.SearchVisible(query, maxRecalled)
 	for i, m := range matches {
 		matches[i].Recall = slices.ContainsFunc(advised, func(a Match) bool { return a.Recall && a.ID == m.ID })
+		matches[i].Doubtful = slices.ContainsFunc(advised, func(a Match) bool { return a.Doubtful && a.ID == m.ID })
 	}
 	return putFirst(c.lookup(query), matches, limit)
 }
@@ -42,7 +45,7 @@ func (c *Catalog) search(query string, limit int, keep func(*entry) bool) []Matc
 	c.Warm()
 	var matches []Match
 	for i, hit := range c.index.Search(query, max(limit, maxRecalled), func(i int) bool { return keep(c.entries[i]) }) {
-		matches = append(matches, Match{c.entries[hit.Index].Summary, hit.Score, hit.Confident && i < maxRecalled})
+		matches = append(matches, Match{c.entries[hit.Index].Summary, hit.Score, hit.Confident && i < maxRecalled, hit.Doubtful})
 	}
 	return matches
 }
@@ -55,7 +58,7 @@ func putFirst(exact *entry, matches []Match, limit int) []Match {
 			first.Score = matches[0].Score
 		}
 		if i := slices.IndexFunc(matches, func(m Match) bool { return m.ID == exact.ID }); i >= 0 {
-			first.Recall = matches[i].Recall
+			first.Recall, first.Doubtful = matches[i].Recall, matches[i].Doubtful
 			matches = slices.Delete(matches, i, i+1)
 		}
 		matches = slices.Insert(matches, 0, first)

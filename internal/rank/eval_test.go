@@ -10,8 +10,8 @@ import (
 
 // outcome counts how prompts fared.
 type outcome struct {
-	fitting, first, top3, right int // prompts that some skill fits
-	unfitting, wrong            int // prompts that none fits
+	fitting, first, top3, right, rescuable int // prompts that some skill fits
+	unfitting, wrong, doubted              int // prompts that none fits
 }
 
 func (o *outcome) run(docs []Doc, prompts []labelled) *outcome {
@@ -26,6 +26,7 @@ func (o *outcome) run(docs []Doc, prompts []labelled) *outcome {
 		if len(p.Relevant) == 0 {
 			o.unfitting++
 			count(&o.wrong, hits, func(h Hit) bool { return h.Confident })
+			count(&o.doubted, hits, func(h Hit) bool { return h.Doubtful })
 			continue
 		}
 		fits := func(h Hit) bool { return slices.Contains(p.Relevant, docs[h.Index].Name) }
@@ -33,6 +34,9 @@ func (o *outcome) run(docs []Doc, prompts []labelled) *outcome {
 		count(&o.first, hits[:min(1, len(hits))], fits)
 		count(&o.top3, hits, fits)
 		count(&o.right, hits, func(h Hit) bool { return h.Confident && fits(h) })
+		if !slices.ContainsFunc(hits, func(h Hit) bool { return h.Confident }) {
+			count(&o.rescuable, hits, func(h Hit) bool { return h.Doubtful && fits(h) })
+		}
 	}
 	return o
 }
@@ -40,8 +44,9 @@ func (o *outcome) run(docs []Doc, prompts []labelled) *outcome {
 // figures are in percent: Hit@1, Hit@3, recalls and is right, recalls when nothing fits.
 type figures [4]float64
 
+func percent(n, of int) float64 { return 100 * float64(n) / float64(max(of, 1)) }
+
 func (o *outcome) figures() figures {
-	percent := func(n, of int) float64 { return 100 * float64(n) / float64(max(of, 1)) }
 	return figures{percent(o.first, o.fitting), percent(o.top3, o.fitting), percent(o.right, o.fitting), percent(o.wrong, o.unfitting)}
 }
 
@@ -102,4 +107,28 @@ func TestQualityOnRealLibraries(t *testing.T) {
 		names = append(names, labelled{strings.ReplaceAll(d.Name, "-", " "), []string{d.Name}})
 	}
 	new(outcome).run(docs, names).check(t, "each skill by its name", figures{95, 99, 89, 0})
+}
+
+// A doubt costs a model call, so it must be rare where nothing fits, and never arise from small talk.
+func TestQualityOfDoubt(t *testing.T) {
+	check := func(name string, o *outcome, bound float64) {
+		t.Helper()
+		doubted := percent(o.doubted, o.unfitting)
+		t.Logf("%-40s doubts %4.1f%% where nothing fits, and a missed skill in %4.1f%%", name, doubted, percent(o.rescuable, o.fitting))
+		if doubted > bound {
+			t.Errorf("%s: doubts %.1f%%, the bound is %.0f%%", name, doubted, bound)
+		}
+	}
+	talk := sharedLines[labelled](t, "small-talk.jsonl")
+	for _, name := range []string{"golang-skills", "toole"} {
+		docs, prompts := sharedLines[Doc](t, name+"/skills.jsonl"), sharedLines[labelled](t, name+"/queries.jsonl")
+		check(name, new(outcome).run(docs, prompts), 10)
+		check(name+", five at a time", subLibraries(docs, prompts, 5), 10)
+		check(name+", small talk", new(outcome).run(docs, talk), 0)
+	}
+	docs := realSkills(t)
+	puzzles := slices.DeleteFunc(sharedLines[labelled](t, "golang-skills/queries.jsonl"), func(p labelled) bool { return len(p.Relevant) > 0 })
+	check("real skills, HumanEval", new(outcome).run(docs, puzzles), 10)
+	check("real skills, small talk", new(outcome).run(docs, talk), 0)
+	check("real skills, small talk, five at a time", subLibraries(docs, talk, 5), 0)
 }

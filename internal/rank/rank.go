@@ -23,6 +23,7 @@ type Hit struct {
 	Index     int     // into the sources
 	Score     float64 // above zero; comparable within one search
 	Confident bool    // fit to advise without asking a model
+	Doubtful  bool    // not confident, yet worth one model call
 }
 
 // Index searches a fixed list of sources. It is safe for concurrent use, and needs no closing.
@@ -48,7 +49,7 @@ func Open(cacheFile string, sources []Source) *Index {
 }
 
 // Search returns up to limit hits, best first and then in the order of the sources. If keep is not nil, it
-// chooses the sources that may be hits. Only the first three hits can be confident, whatever the limit.
+// chooses the sources that may be hits. Only the first three hits can be confident or doubtful, whatever the limit.
 func (x *Index) Search(query string, limit int, keep func(i int) bool) []Hit {
 	hits, err := x.table.Load().search(query, keep)
 	if err != nil {

@@ -19,6 +19,7 @@ const (
 	loneDiscount   = 0.33 // the share of the strongest term that is put down to chance
 	unsaid         = 2    // every query is taken to hold this many more terms, which match nothing
 	enoughEvidence = 0.78 // for each unit of the query's length
+	someEvidence   = 0.66 // the same, for a doubt
 	nearBest       = 0.7  // a confident hit has at least this share of the best score
 	maxConfident   = 3
 )
@@ -87,14 +88,18 @@ func (t *table) search(query string, keep func(int) bool) ([]Hit, error) {
 	}
 	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), a.Index-b.Index) })
 	for i, hit := range hits[:min(len(hits), maxConfident)] {
-		hits[i].Confident = !vague && hit.Score >= nearBest*hits[0].Score && tallies[hit.Index].convincing(length)
+		if !vague && hit.Score >= nearBest*hits[0].Score {
+			support := tallies[hit.Index].support(length)
+			hits[i].Confident = support >= enoughEvidence
+			hits[i].Doubtful = support >= someEvidence && !hits[i].Confident
+		}
 	}
 	return hits, nil
 }
 
-// convincing reports whether the evidence accounts for enough of a query of that length.
-func (t *tally) convincing(length float64) bool {
-	return t.evidence-loneDiscount*t.strongest >= enoughEvidence*length
+// support is how much of a query of that length the evidence accounts for.
+func (t *tally) support(length float64) float64 {
+	return (t.evidence - loneDiscount*t.strongest) / length
 }
 
 // tally scores every document, and returns the length of the query as a vector of weights.
