@@ -91,9 +91,9 @@ func TestValidate(t *testing.T) {
 		strict bool
 		want   string
 	}{
-		{"", false, "4 bad-name:2 name-mismatch:2 invalid-yaml:3 unhonoured-field:4 broken-link:8 hidden-unicode:9 alike:3"},
+		{"", false, "4 bad_name:2 name_mismatch:2 invalid_yaml:3 unhonoured_field:4 broken_link:8 hidden_unicode:9 alike:3"},
 		{"/good", false, "1"},
-		{"/good/SKILL.md", true, "1 unspecified-field:4"},
+		{"/good/SKILL.md", true, "1 unspecified_field:4"},
 		{"/absent", true, "0 unreadable:0"},
 	} {
 		count, diagnostics := Validate(dir+tc.path, tc.strict)

@@ -82,7 +82,7 @@ func (h *header) identify(doc frontmatter.Document, side sidecar.File) {
 	s.Name = cmp.Or(text.Line(name, maxIDSize), s.ID)
 	s.Aliases = slices.DeleteFunc(doc.Get("aliases").List(), func(alias string) bool { return !usableID(alias) })
 	if base := filepath.Base(s.Path); base != skillFile {
-		h.warn("file-name", 0, "is named "+base+", which other tools may not find", "rename it to "+skillFile)
+		h.warn("file_name", 0, "is named "+base+", which other tools may not find", "rename it to "+skillFile)
 	}
 }
 
@@ -92,7 +92,7 @@ func (h *header) describe(doc frontmatter.Document) {
 	if description == "" {
 		description = text.Line(markup.FirstParagraph(text.Head(doc.Body, headSize)), maxDescription)
 		if !h.Summary.Dialect.isCommand() {
-			h.warn("no-description", max(field.Line, 1), "has no description, so its first paragraph stands in",
+			h.warn("no_description", max(field.Line, 1), "has no description, so its first paragraph stands in",
 				"add a description to the front matter that says what it does and when to use it")
 		}
 	}
@@ -111,7 +111,7 @@ func (h *header) activate(doc frontmatter.Document, side sidecar.File) {
 	for _, key := range []string{"disable-model-invocation", "user-invocable", "read-only"} {
 		field := doc.Get(key)
 		if _, ok := field.Bool(); !ok && field.Word() != "" {
-			h.warn("not-a-boolean", field.Line, fmt.Sprintf("%s is %s, which is taken as true", key, quote(field.Word())), "write true or false")
+			h.warn("not_a_boolean", field.Line, fmt.Sprintf("%s is %s, which is taken as true", key, quote(field.Word())), "write true or false")
 		}
 	}
 }

@@ -26,9 +26,9 @@ func (r *Root) readBytes(path string, limit int64) (data []byte, whole bool, fau
 	case err != nil:
 		return nil, false, unreadable(path, err)
 	case !info.Mode().IsRegular():
-		return nil, false, failure("not-a-file", path, 0, "is not a regular file", "replace it with a text file")
+		return nil, false, failure("not_a_file", path, 0, "is not a regular file", "replace it with a text file")
 	case info.Size() > maxFileSize:
-		return nil, false, failure("too-large", path, 0, "is larger than the limit of 4 MiB", "move reference material into files beside it")
+		return nil, false, failure("too_large", path, 0, "is larger than the limit of 4 MiB", "move reference material into files beside it")
 	}
 	data = make([]byte, min(info.Size(), limit))
 	if _, err := io.ReadFull(file, data); err != nil {
@@ -70,7 +70,7 @@ func (r *Root) readDocument(path string, limit int64) (frontmatter.Document, *Di
 		return r.readDocument(path, maxFileSize)
 	}
 	if bad, ok := errors.AsType[*frontmatter.Error](err); ok {
-		return doc, failure("front-matter", path, bad.Line, bad.Cause, bad.Remedy)
+		return doc, failure("front_matter", path, bad.Line, bad.Cause, bad.Remedy)
 	}
 	return doc, nil
 }

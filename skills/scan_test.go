@@ -35,8 +35,8 @@ func TestFilesAsTyped(t *testing.T) {
 		{md("", "d"), "dir", "d", ""},
 		{md("re\u0301sume\u0301", chinese), "résumé", chinese, ""},
 		{md("x", `"a \e[2J"`), "x", `a \x1b[2J`, ""},
-		{"---\nname: x\n---\n# Title\n\nOne\ntwo.\n\nMore.", "x", "One two.", "no-description"},
-		{"Just text.", "dir", "Just text.", "no-description"},
+		{"---\nname: x\n---\n# Title\n\nOne\ntwo.\n\nMore.", "x", "One two.", "no_description"},
+		{"Just text.", "dir", "Just text.", "no_description"},
 	} {
 		c, diagnostics := Scan(files{"dir/SKILL.md": tc.content}.root(t, User))
 		s := load(t, c, tc.id)
@@ -82,11 +82,11 @@ func TestLayouts(t *testing.T) {
 	must(t, syscall.Mkfifo(root.Dir+"/fifo/SKILL.md", 0o644))
 	c, diagnostics := Scan(Root{Dir: outside + "/root"}, root, Root{Dir: outside + "/f.md"}, Root{Dir: outside + "/absent"})
 	equal(t, ids(c), []string{"a", "b", "c", "e", "f", "inner"})
-	equal(t, codes(diagnostics), []string{"too-deep", "dangling-link", "link-loop", "not-a-folder", "file-name", "file-name", "not-a-file"})
+	equal(t, codes(diagnostics), []string{"too_deep", "dangling_link", "link_loop", "not_a_folder", "file_name", "file_name", "not_a_file"})
 
 	w := walker{root: &root, seen: map[string]bool{}, budget: 3}
 	w.walk()
-	equal(t, codes(w.diagnostics), []string{"too-many-folders"})
+	equal(t, codes(w.diagnostics), []string{"too_many_folders"})
 }
 
 func TestProjectRoots(t *testing.T) {

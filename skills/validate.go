@@ -31,7 +31,7 @@ const (
 func Validate(path string, strict bool) (count int, diagnostics []Diagnostic) {
 	sightings, diagnostics := sightPath(path)
 	if len(sightings) == 0 && len(diagnostics) == 0 {
-		diagnostics = append(diagnostics, *failure("no-skills", path, 0, "holds no "+skillFile, "give a skill's folder, or a folder of skills"))
+		diagnostics = append(diagnostics, *failure("no_skills", path, 0, "holds no "+skillFile, "give a skill's folder, or a folder of skills"))
 	}
 	catalog, faults := newCatalog(sightings, nil)
 	checked := make([][]Diagnostic, len(catalog.entries))
@@ -39,7 +39,7 @@ func Validate(path string, strict bool) (count int, diagnostics []Diagnostic) {
 	diagnostics = slices.Concat(diagnostics, faults, slices.Concat(checked...), tooAlike(catalog.entries))
 	if strict {
 		for i := range diagnostics {
-			if diagnostics[i].Code != "unhonoured-tool" { // the specification leaves tool names to each agent
+			if diagnostics[i].Code != "unhonoured_tool" { // the specification leaves tool names to each agent
 				diagnostics[i].Severity = SeverityError
 			}
 		}
@@ -94,7 +94,7 @@ func check(e *entry, strict bool) []Diagnostic {
 	}
 	c.checkBody()
 	for _, hidden := range markup.HiddenRunes(content) {
-		c.warn("hidden-unicode", hidden.Line, fmt.Sprintf("holds the invisible character %U, which a model reads and a reviewer does not see", hidden.Rune), "remove it")
+		c.warn("hidden_unicode", hidden.Line, fmt.Sprintf("holds the invisible character %U, which a model reads and a reviewer does not see", hidden.Rune), "remove it")
 	}
 	return c.Diagnostics
 }
@@ -103,24 +103,24 @@ func (c *checker) checkName() {
 	field, dir := c.doc.Get("name"), norm.NFC.String(folderName(c.Summary.Path))
 	name := norm.NFC.String(field.Word())
 	if name == "" {
-		c.warn("no-name", max(field.Line, 1), "has no name", "add name: "+dir)
+		c.warn("no_name", max(field.Line, 1), "has no name", "add name: "+dir)
 		return
 	}
 	isStray := func(r rune) bool {
 		return r != '-' && !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) || unicode.IsUpper(r)
 	}
 	if strings.ContainsFunc(name, isStray) || strings.Contains("-"+name+"-", "--") || utf8.RuneCountInString(name) > maxName {
-		c.warn("bad-name", field.Line, "the name "+quote(name)+" breaks the specification", "use up to 64 lower-case letters, digits and single inner hyphens")
+		c.warn("bad_name", field.Line, "the name "+quote(name)+" breaks the specification", "use up to 64 lower-case letters, digits and single inner hyphens")
 	}
 	if name != dir {
-		c.warn("name-mismatch", field.Line, "the name "+quote(name)+" differs from its folder's, "+quote(dir), "rename one of them")
+		c.warn("name_mismatch", field.Line, "the name "+quote(name)+" differs from its folder's, "+quote(dir), "rename one of them")
 	}
 }
 
 func (c *checker) checkLength(key string, limit int) {
 	field := c.doc.Get(key)
 	if n := utf8.RuneCountInString(field.Text()); n > limit {
-		c.warn("too-long", field.Line, fmt.Sprintf("the %s has %d characters, and the specification allows %d", key, n, limit), "move the detail into the body")
+		c.warn("too_long", field.Line, fmt.Sprintf("the %s has %d characters, and the specification allows %d", key, n, limit), "move the detail into the body")
 	}
 }
 
@@ -128,18 +128,18 @@ func (c *checker) checkFields() {
 	seen := map[string]bool{}
 	for _, field := range c.doc.Fields {
 		if field.Repaired {
-			c.warn("invalid-yaml", field.Line, quote(field.Key)+" is not valid YAML, so other tools may refuse the skill", "put its value in quotes")
+			c.warn("invalid_yaml", field.Line, quote(field.Key)+" is not valid YAML, so other tools may refuse the skill", "put its value in quotes")
 		}
 		if seen[field.Key] {
-			c.warn("repeated-field", field.Line, quote(field.Key)+" is repeated, and the last one wins", "keep one")
+			c.warn("repeated_field", field.Line, quote(field.Key)+" is repeated, and the last one wins", "keep one")
 		}
 		seen[field.Key] = true
 	}
 	for _, field := range unhonoured(c.doc) {
-		c.warn("unhonoured-field", field.Line, "the field "+quote(field.Key)+" has no effect in muse", "check its spelling, or move it under metadata")
+		c.warn("unhonoured_field", field.Line, "the field "+quote(field.Key)+" has no effect in muse", "check its spelling, or move it under metadata")
 	}
 	for _, entry := range idleToolEntries(c.doc) {
-		c.warn("unhonoured-tool", entry.field.Line, entry.why.Error(), "correct it, or keep it for other agents")
+		c.warn("unhonoured_tool", entry.field.Line, entry.why.Error(), "correct it, or keep it for other agents")
 	}
 	if c.Summary.ModelOnly && c.Summary.Activation == UserOnly {
 		c.warn("unreachable", c.doc.Get("user-invocable").Line, "neither the user nor the model may invoke it", "allow one of them")
@@ -151,17 +151,17 @@ func (c *checker) checkSpecification() {
 	for _, field := range c.doc.Fields {
 		known := slices.ContainsFunc(specifiedFields, field.Is) || slices.ContainsFunc(furtherFields, field.Is)
 		if known && !slices.Contains(specifiedFields, field.Key) {
-			c.warn("unspecified-field", field.Line, "the field "+quote(field.Key)+" is not in the specification", "use only "+strings.Join(specifiedFields, ", "))
+			c.warn("unspecified_field", field.Line, "the field "+quote(field.Key)+" is not in the specification", "use only "+strings.Join(specifiedFields, ", "))
 		}
 	}
 	if field := c.doc.Get("metadata"); field.Text() != "" && !field.IsStringMap() {
-		c.warn("bad-metadata", field.Line, "metadata is not a map of strings", "give each key one plain value")
+		c.warn("bad_metadata", field.Line, "metadata is not a map of strings", "give each key one plain value")
 	}
 }
 
 func (c *checker) checkBody() {
 	if strings.TrimSpace(c.doc.Body) == "" {
-		c.warn("no-body", c.doc.BodyLine-1, "has no instructions", "write them after the front matter")
+		c.warn("no_body", c.doc.BodyLine-1, "has no instructions", "write them after the front matter")
 	}
 	for _, link := range markup.Links(c.doc.Body) {
 		target, err := url.Parse(link.Target)
@@ -170,7 +170,7 @@ func (c *checker) checkBody() {
 			continue
 		}
 		if _, err := os.Stat(beside(filepath.Dir(c.Summary.Path), target.Path)); err != nil {
-			c.warn("broken-link", c.doc.BodyLine+link.Line-1, "links to "+quote(link.Target)+", which does not exist", "add the file, or correct the link")
+			c.warn("broken_link", c.doc.BodyLine+link.Line-1, "links to "+quote(link.Target)+", which does not exist", "add the file, or correct the link")
 		}
 	}
 }

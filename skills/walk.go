@@ -52,7 +52,7 @@ func (w *walker) walk() {
 	for len(level) > 0 {
 		level = w.unseen(level)
 		if w.budget -= len(level); w.budget < 0 {
-			w.fail(failure("too-many-folders", w.root.Dir, 0, fmt.Sprintf("holds more than %d folders, and the rest were not searched", maxFolders), "move what is not a skill elsewhere"))
+			w.fail(failure("too_many_folders", w.root.Dir, 0, fmt.Sprintf("holds more than %d folders, and the rest were not searched", maxFolders), "move what is not a skill elsewhere"))
 			return
 		}
 		listed := make([]contents, len(level))
@@ -90,7 +90,7 @@ func (w *walker) top() []folder {
 		return []folder{{path: dir, real: target}}
 	}
 	if target != "" {
-		w.fail(failure("not-a-folder", dir, 0, "is a file where a folder of skills belongs", "replace it with a folder, or with a symbolic link to one"))
+		w.fail(failure("not_a_folder", dir, 0, "is a file where a folder of skills belongs", "replace it with a folder, or with a symbolic link to one"))
 	}
 	return nil
 }
@@ -113,7 +113,7 @@ func (w *walker) resolve(path string) (target string, isDir bool) {
 }
 
 func brokenLink(path string) *Diagnostic {
-	return failure("dangling-link", path, 0, "is a symbolic link that leads nowhere", "point it at a skill, or remove it")
+	return failure("dangling_link", path, 0, "is a symbolic link that leads nowhere", "point it at a skill, or remove it")
 }
 
 // follow returns the folders that links lead to.
@@ -125,7 +125,7 @@ func (w *walker) follow(links []folder) []folder {
 			continue
 		}
 		if below, err := filepath.Rel(target, link.real); err == nil && filepath.IsLocal(below) {
-			w.diagnostics = append(w.diagnostics, warning("link-loop", link.path, 0, "links to a folder that holds it, so it was not followed", "remove the link"))
+			w.diagnostics = append(w.diagnostics, warning("link_loop", link.path, 0, "links to a folder that holds it, so it was not followed", "remove the link"))
 			continue
 		}
 		link.real = target
@@ -144,7 +144,7 @@ func (w *walker) unseen(level []folder) []folder {
 			w.seen[f.real] = true
 			kept = append(kept, f)
 		case !f.inSkill:
-			w.fail(failure("too-deep", f.path, 0, fmt.Sprintf("lies more than %d folders deep, so it was not searched", maxDepth), "move its skills higher"))
+			w.fail(failure("too_deep", f.path, 0, fmt.Sprintf("lies more than %d folders deep, so it was not searched", maxDepth), "move its skills higher"))
 		}
 	}
 	return kept
