@@ -25,6 +25,8 @@ type state struct {
 	current    turnState
 }
 
+const waitingForAnswer = "waiting_for_answer"
+
 type turnState struct {
 	prompt    string
 	skills    []event.SkillLoaded // those that bind the turn
@@ -56,7 +58,10 @@ func (s *state) apply(r session.Record) {
 func (t *turnState) apply(payload session.Payload) {
 	switch e := payload.(type) {
 	case event.TurnStarted:
-		*t = turnState{}
+		if !e.Answers {
+			t.skills = nil
+		}
+		*t = turnState{skills: t.skills}
 	case session.UserMessage:
 		t.prompt = e.Text
 	case event.SkillLoaded:
@@ -72,7 +77,7 @@ func (t *turnState) apply(payload session.Payload) {
 			t.skills = slices.DeleteFunc(t.skills, func(s event.SkillLoaded) bool { return !s.ByUser })
 		}
 	case event.Question:
-		t.answer, t.waitsFor = strings.TrimSpace(t.answer+"\n\n"+dialog.Show(e)), "waiting_for_answer"
+		t.answer, t.waitsFor = strings.TrimSpace(t.answer+"\n\n"+dialog.Show(e)), waitingForAnswer
 	case event.PlanSaved:
 		t.answer, t.waitsFor = strings.TrimSpace(t.answer+"\n\n"+e.Path), "waiting_for_approval"
 	case event.Note:

@@ -19,7 +19,10 @@ import (
 
 // turn handles a request from its first record to its terminal one.
 func (s *run) turn(ctx context.Context, r request) event.Terminal {
-	s.log.Append(event.TurnStarted{Provider: s.info.Provider, Model: s.info.Model, Limits: meter.Overlay(meter.DefaultLimits, s.Limits)})
+	s.log.Append(event.TurnStarted{
+		Provider: s.info.Provider, Model: s.info.Model, Limits: meter.Overlay(meter.DefaultLimits, s.Limits),
+		Answers: s.current.waitsFor == waitingForAnswer && r.prompt != "" && r.order.Verb == "" && len(r.skills) == 0,
+	})
 	s.log.Append(s.opening...)
 	s.log.Append(s.transcript.Unanswered()...)
 	s.announce()

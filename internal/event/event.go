@@ -26,6 +26,7 @@ type TurnStarted struct {
 	Provider string       `json:"provider,omitempty"`
 	Model    string       `json:"model,omitempty"`
 	Limits   goals.Budget `json:"limits"`
+	Answers  bool         `json:"answers,omitempty"` // the model's question, so the skills of that turn still bind
 }
 
 // Pursuit says that the rest of the turn works on the goal: it is audited, and spends the goal's allowance.
