@@ -1,0 +1,153 @@
+package memory
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+)
+
+func recalled(s *Store, prompt string) (paths []string) {
+	for _, p := range s.Search(prompt, 10) {
+		if p.Recall {
+			paths = append(paths, p.Path)
+		}
+	}
+	return paths
+}
+
+// sample returns the notes and, by the note that fits them or "-", the prompts.
+func sample(tb testing.TB) (notes []txtar.File, prompts map[string][]string) {
+	archive, err := txtar.ParseFile("testdata/recall.txtar")
+	must(tb, err)
+	prompts = map[string][]string{}
+	for line := range strings.Lines(string(archive.Files[0].Data)) {
+		path, prompt, _ := strings.Cut(strings.TrimSpace(line), ": ")
+		prompts[path] = append(prompts[path], prompt)
+	}
+	return archive.Files[1:], prompts
+}
+
+// crowded returns a store with the sample notes, and with notes of three made-up items each up to that number.
+func crowded(tb testing.TB, notes []txtar.File, size int) *Store {
+	s := newStore(tb)
+	for _, note := range notes {
+		put(tb, s, Project, note.Name, string(note.Data))
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	common := strings.Fields("test build service config file run error cache queue release handler code check update team")
+	for i := len(notes); i < size; i++ {
+		note := fmt.Sprintf("# Service svc%d\n\n", i)
+		for range 3 {
+			note += "- The"
+			for range 4 {
+				note += fmt.Sprintf(" %s term%d and", common[random.IntN(len(common))], random.IntN(3000))
+			}
+			note += " so on.\n"
+		}
+		put(tb, s, Global, fmt.Sprintf("area%d/svc%d.md", i%10, i), note)
+	}
+	return s
+}
+
+func TestRecallQuality(t *testing.T) {
+	notes, prompts := sample(t)
+	together, crowd := crowded(t, notes, 0), crowded(t, notes, 1000)
+	for name, storeFor := range map[string]func(txtar.File) *Store{
+		"one note":    func(note txtar.File) *Store { return crowded(t, []txtar.File{note}, 0) },
+		"nine notes":  func(txtar.File) *Store { return together },
+		"1,000 notes": func(txtar.File) *Store { return crowd },
+	} {
+		var right, fitting int
+		var last *Store
+		for _, note := range notes {
+			s := storeFor(note)
+			for _, prompt := range prompts[note.Name] {
+				paths := recalled(s, prompt)
+				if fitting++; slices.Contains(paths, note.Name) {
+					right++
+				} else {
+					t.Logf("%s: missed %q", name, prompt)
+				}
+				if len(paths) > 3 {
+					t.Errorf("%s: %q recalls %v", name, prompt, paths)
+				}
+			}
+			for _, prompt := range prompts["-"] {
+				if s != last && recalled(s, prompt) != nil {
+					t.Errorf("%s: %q recalls %v", name, prompt, recalled(s, prompt))
+				}
+			}
+			last = s
+		}
+		if t.Logf("%s: %d of %d right", name, right, fitting); right*4 < fitting*3 {
+			t.Errorf("%s: under three in four are right", name)
+		}
+	}
+}
+
+type publicLine struct {
+	Name, Description, Query string
+	Relevant                 []string
+}
+
+func public(t *testing.T, name string) (lines []publicLine) {
+	f, err := os.Open("../../../shared/data/recall/" + name)
+	if err != nil {
+		t.Skipf("the public data is absent: %v", err)
+	}
+	defer f.Close()
+	for d := json.NewDecoder(f); d.More(); {
+		var line publicLine
+		must(t, d.Decode(&line))
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// The public prompts are small talk, coding exercises and errands, which the sample notes do not concern.
+func TestRecallQualityOnUnrelatedPrompts(t *testing.T) {
+	exercises := slices.DeleteFunc(public(t, "golang-skills/queries.jsonl"), func(l publicLine) bool { return len(l.Relevant) > 0 })
+	unrelated := slices.Concat(public(t, "small-talk.jsonl"), exercises, public(t, "toole/queries.jsonl"))
+	notes, _ := sample(t)
+	for _, size := range []int{1, len(notes)} {
+		s, wrong := crowded(t, notes[:size], 0), 0
+		for _, line := range unrelated {
+			if paths := recalled(s, line.Query); paths != nil {
+				wrong++
+				t.Logf("%q recalls %v", line.Query, paths)
+			}
+		}
+		if t.Logf("%d notes: %d of %d wrong", size, wrong, len(unrelated)); wrong*100 > len(unrelated) {
+			t.Errorf("%d notes: over 1%% are wrong", size)
+		}
+	}
+}
+
+func BenchmarkRecall(b *testing.B) {
+	notes, _ := sample(b)
+	s := crowded(b, notes, 1000)
+	s.Warm()
+	for _, c := range []struct {
+		name  string
+		store func() *Store
+	}{
+		{"session", func() *Store { return s }},
+		{"start", func() *Store { return Open(s.options) }},
+		{"no cache", func() *Store { return Open(Options{DataDir: s.options.DataDir, Root: s.options.Root}) }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if recalled(c.store(), "The Stripe webhook handler is processed twice, check the error") == nil {
+					b.Fatal("nothing is recalled")
+				}
+			}
+		})
+	}
+}
