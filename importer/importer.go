@@ -81,6 +81,9 @@ func (f *finder) item(entry library.Entry, dialect skills.Dialect) pack.Item {
 	if shared := filepath.Join(f.env.Home, ".agents", "skills"); f.env.Project == "" && library.Inside(resolved(shared), resolved(entry.Path)) {
 		item.Skip = "is a link into " + shared + ", which muse already reads"
 	}
+	if filepath.Dir(entry.Path) == filepath.Join(f.dir, "skills") && library.IsSkillFile(entry.Path) {
+		item.Skip = entry.Path + " has no folder of its own; move it into one"
+	}
 	return item
 }
 

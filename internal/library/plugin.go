@@ -60,7 +60,7 @@ func (b Bound) Marketplace(dir string) ([]Plugin, error) {
 	plugins := make([]Plugin, len(listed))
 	for i, listing := range listed {
 		source, ok := listing.folder()
-		if ok && source[0] != '.' {
+		if ok && (source[0] != '.' || !exists(dir, source)) {
 			source = filepath.Join(pluginRoot, source)
 		}
 		switch {

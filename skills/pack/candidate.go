@@ -24,7 +24,8 @@ import (
 // candidate is an item whose header has been read. Its ID is the one that a scan will give it.
 type candidate struct {
 	Item
-	renamed    bool   // its source, and not its header, gave the id
+	renamed    bool // its source, and not its header, gave the id
+	inStore    bool
 	quarantine string // why it cannot load
 	part       *part  // nil unless it can be installed
 }
@@ -55,20 +56,27 @@ func (s Store) candidates(items []Item) []*candidate {
 		}
 		c.ID = cmp.Or(c.ID, filepath.Base(filepath.Dir(c.Path)))
 		if c.usable() && library.Inside(destination, resolved(c.Path)) {
-			c.Skip = "already lies in " + s.Dir()
+			c.Skip, c.inStore = "already lies in "+s.Dir(), true
 		}
 	})
+	return withoutRivals(all)
+}
+
+// withoutRivals gives each id to the first usable candidate that has it.
+func withoutRivals(all []*candidate) []*candidate {
 	winners := map[string]*candidate{}
-	return slices.DeleteFunc(all, func(c *candidate) bool {
-		winner := winners[strings.ToLower(c.ID)]
-		switch {
-		case winner != nil && resolved(winner.Path) == resolved(c.Path):
-			return true // one file, reached twice
-		case !c.usable():
-		case winner != nil:
-			c.Skip = c.Path + " has the same id as " + winner.Path + ", which comes first"
-		default:
+	for _, c := range slices.Backward(all) {
+		if c.usable() {
 			winners[strings.ToLower(c.ID)] = c
+		}
+	}
+	return slices.DeleteFunc(all, func(c *candidate) bool {
+		switch winner := winners[strings.ToLower(c.ID)]; {
+		case winner == nil || winner == c:
+		case c.inStore || resolved(winner.Path) == resolved(c.Path):
+			return true // the winner's own copy, or the winner by another way
+		case c.usable():
+			c.Skip = c.Path + " has the same id as " + winner.Path + ", which comes first"
 		}
 		return false
 	})

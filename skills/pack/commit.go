@@ -46,7 +46,7 @@ func (s Store) checkLinks() error {
 }
 
 // exclude waits until no other run is writing. It locks a folder, so that no file is left behind.
-func (s Store) exclude(ctx context.Context) (release func() error, err error) {
+func (s Store) exclude(ctx context.Context) (*flock.Flock, error) {
 	dir := s.project
 	if dir == "" {
 		dir = s.base
@@ -58,7 +58,7 @@ func (s Store) exclude(ctx context.Context) (release func() error, err error) {
 	if _, err := mutex.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return nil, fmt.Errorf("waiting for other runs in %s: %w", dir, err)
 	}
-	return mutex.Close, nil
+	return mutex, nil
 }
 
 // step does one write.

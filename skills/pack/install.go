@@ -3,11 +3,13 @@ package pack
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/muse/muse/internal/library"
 	"github.com/muse/muse/internal/text"
 )
 
@@ -41,8 +43,7 @@ func (s Store) Install(ctx context.Context, source string, o Options) (Report, e
 		return Report{}, fmt.Errorf("%s holds no skills; give a folder or repository with a SKILL.md in it", src.name)
 	}
 	return s.run(ctx, o, func(p *plan) error {
-		p.report.Notes = offer.notes
-		defer offer.tidy(&p.report)
+		p.report.Notes, p.offers = offer.notes, append(p.offers, offer)
 		return p.installChosen(offer.origin, offer.candidates)
 	})
 }
@@ -98,12 +99,10 @@ func (p *plan) update(ctx context.Context, from origin, entries []entry) {
 		p.tell(&p.report.Skipped, entries, "was imported from "+from.Import+"; import it again to update it")
 		return
 	}
-	offer, err := p.store.reopen(ctx, from)
-	if err != nil {
-		p.tell(&p.report.Failed, entries, err.Error())
+	offer := p.reopen(ctx, from, entries)
+	if offer == nil {
 		return
 	}
-	defer offer.close()
 	chosen := map[string]bool{}
 	for _, e := range entries {
 		if i := slices.IndexFunc(offer.candidates, func(c *candidate) bool { return strings.EqualFold(c.ID, e.id) }); i >= 0 {
@@ -113,7 +112,6 @@ func (p *plan) update(ctx context.Context, from origin, entries []entry) {
 		}
 	}
 	p.install(offer.origin, offer.candidates, chosen)
-	offer.tidy(&p.report)
 }
 
 func (p *plan) installChosen(from origin, candidates []*candidate) error {
@@ -182,6 +180,8 @@ func (p *plan) read(candidates []*candidate) {
 // obstacle returns the list in which a candidate belongs if it cannot be installed, and why.
 func (p *plan) obstacle(l *layout, c *candidate) (*[]Outcome, string) {
 	switch {
+	case errors.Is(c.Err, library.ErrBrokenLink):
+		return &p.report.Quarantined, c.Err.Error()
 	case c.Err != nil:
 		return &p.report.Failed, c.Err.Error()
 	case c.Skip != "":

@@ -79,12 +79,10 @@ func (p *plan) restoreFrom(ctx context.Context, from origin, entries []entry) {
 		p.tell(&p.report.Failed, entries, "was imported from "+from.Import+"; import it again with --force, or uninstall it")
 		return
 	}
-	offer, err := p.store.reopen(ctx, from)
-	if err != nil {
-		p.tell(&p.report.Failed, entries, err.Error())
+	offer := p.reopen(ctx, from, entries)
+	if offer == nil {
 		return
 	}
-	defer offer.close()
 	files := p.arrange(from, offer.candidates).allFiles(offer.candidates)
 	for _, e := range entries {
 		p.restore(e, files)

@@ -27,13 +27,19 @@ type offer struct {
 
 func (o *offer) close() { _ = os.RemoveAll(o.scratch) } // it is in the system's temporary folder
 
-// reopen opens a locked source: at the commit if from has one, and else as it is now.
-func (s Store) reopen(ctx context.Context, from origin) (*offer, error) {
-	src, err := s.lockedSource(from)
-	if err != nil {
-		return nil, err
+// reopen opens a locked source for the rest of the run: at the commit if from has one, and else as it is now.
+// If it cannot, it reports the entries as failed and returns nil.
+func (p *plan) reopen(ctx context.Context, from origin, entries []entry) (o *offer) {
+	src, err := p.store.lockedSource(from)
+	if err == nil {
+		o, err = p.store.open(ctx, src, from.Commit)
 	}
-	return s.open(ctx, src, from.Commit)
+	if err != nil {
+		p.tell(&p.report.Failed, entries, err.Error())
+		return nil
+	}
+	p.offers = append(p.offers, o)
+	return o
 }
 
 func (s Store) open(ctx context.Context, src source, commit string) (*offer, error) {
@@ -182,7 +188,7 @@ func (o *offer) shorten(message string) string {
 	return strings.ReplaceAll(message, o.root+"/", "")
 }
 
-func (o *offer) tidy(r *Report) {
+func (o *offer) tidy(r Report) {
 	for _, list := range [][]Outcome{r.Skipped, r.Quarantined, r.Failed} {
 		for i := range list {
 			list[i].Reason = o.shorten(list[i].Reason)

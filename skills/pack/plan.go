@@ -24,6 +24,7 @@ type plan struct {
 	disk         map[string]map[string]digest // by top-level folder, as far as surveyed
 	writes       map[string]file
 	drops        map[string]bool
+	offers       []*offer // open until the writes are done
 	report       Report
 	err          error // the first failure to read the store
 }
@@ -31,11 +32,11 @@ type plan struct {
 // run lets decide fill in a plan, and carries it out.
 func (s Store) run(ctx context.Context, o Options, decide func(*plan) error) (Report, error) {
 	if !o.DryRun {
-		release, err := s.exclude(ctx)
+		mutex, err := s.exclude(ctx)
 		if err != nil {
 			return Report{}, err
 		}
-		defer release()
+		defer mutex.Close()
 	}
 	p, err := s.newPlan(o)
 	if err != nil {
@@ -45,6 +46,11 @@ func (s Store) run(ctx context.Context, o Options, decide func(*plan) error) (Re
 		return Report{}, err
 	}
 	p.index()
+	defer func() {
+		for _, o := range p.offers {
+			o.close()
+		}
+	}()
 	if err := decide(p); err != nil {
 		return Report{}, err
 	}
@@ -54,6 +60,9 @@ func (s Store) run(ctx context.Context, o Options, decide func(*plan) error) (Re
 	}
 	if err != nil {
 		return Report{}, err
+	}
+	for _, o := range p.offers {
+		o.tidy(p.report)
 	}
 	return p.report.sorted(), nil
 }
@@ -124,7 +133,9 @@ func (p *plan) put(e entry, files map[string]file) (changes []Change, refusal st
 	case len(edited) > 0:
 		return nil, "kept your edits to " + text.List(edited, 3) + "; --force discards them"
 	}
-	delete(p.next, old.Folder)
+	if p.next[old.Folder].id == old.id { // it may have moved within its source
+		delete(p.next, old.Folder)
+	}
 	p.next[e.Folder] = e
 	for name, f := range files {
 		changes = append(changes, p.write(path.Join(e.Folder, name), f)...)

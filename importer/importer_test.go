@@ -1,0 +1,250 @@
+package importer
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/muse/muse/skills"
+	"github.com/muse/muse/skills/pack"
+)
+
+// user is a home folder and its store.
+type user struct {
+	testing.TB
+	Env
+	store pack.Store
+}
+
+// newUser writes an archive into a new home. $HOME stands for it, and "-> TARGET" is a link.
+func newUser(t testing.TB, archive string) user {
+	home := resolved(t.TempDir())
+	u := user{t, Env{Home: home}, pack.UserStore(home + "/.config/muse")}
+	for _, f := range txtar.Parse([]byte(strings.ReplaceAll(archive, "$HOME", home))).Files {
+		u.write(f.Name, string(f.Data))
+	}
+	return u
+}
+
+func (u user) must(err error) {
+	u.Helper()
+	if err != nil {
+		u.Fatal(err)
+	}
+}
+
+func (u user) write(name, content string) {
+	name = filepath.Join(u.Home, name)
+	u.must(os.MkdirAll(filepath.Dir(name), 0o755))
+	if target, ok := strings.CutPrefix(content, "-> "); ok {
+		u.must(os.Symlink(strings.TrimSpace(target), name))
+	} else {
+		u.must(os.WriteFile(name, []byte(content), 0o644))
+	}
+}
+
+func (u user) run(source Source) pack.Report {
+	u.Helper()
+	found, err := source.Find(u.Env)
+	u.must(err)
+	report, err := u.store.Import(u.Context(), found, pack.Options{})
+	u.must(err)
+	return report
+}
+
+func (u user) outcomes(list []pack.Outcome, want string) {
+	u.Helper()
+	var ids []string
+	for _, o := range list {
+		ids = append(ids, o.ID)
+	}
+	if strings.Join(ids, " ") != want {
+		u.Errorf("got %+v\nwant %s", list, want)
+	}
+}
+
+// renders checks each skill's activation and its body for the arguments "one two", and that there are no others.
+func (u user) renders(want map[string]string) {
+	u.Helper()
+	catalog, _ := skills.Scan(skills.Root{Dir: u.store.Dir()})
+	got := map[string]string{}
+	for _, summary := range catalog.All() {
+		skill, err := catalog.Load(summary.ID)
+		u.must(err)
+		body, err := skill.Render(skills.Invocation{Arguments: "one two"})
+		u.must(err)
+		body, _, _ = strings.Cut(strings.ReplaceAll(body, u.store.Dir(), "STORE"), "\n")
+		got[skill.ID] = fmt.Sprint(skill.Activation, ": ", body)
+	}
+	if fmt.Sprint(got) != fmt.Sprint(want) {
+		u.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+func (u user) mentions(report pack.Report, wants ...string) {
+	u.Helper()
+	for _, want := range wants {
+		if !strings.Contains(fmt.Sprint(report), want) {
+			u.Errorf("%q is not in %+v", want, report)
+		}
+	}
+}
+
+const claudeHome = `
+-- .claude/settings.json --
+{"enabledPlugins": {"idle@m": false}, "skillOverrides": {"quiet": "user-invocable-only", "a:b": "off", "review": "name-only"}}
+-- .claude.json --
+{"mcpServers": {"db": {}}}
+-- .claude/agents/helper.md --
+-- .claude/skills/review/SKILL.md --
+---
+name: another-name
+allowed-tools: Bash(not-installed *)
+---
+See ~/.claude/skills/review/ref.md
+-- .claude/skills/a-b/SKILL.md --
+Skill.
+-- .claude/skills/quiet --
+-> $HOME/dotfiles/original
+-- dotfiles/original/SKILL.md --
+-> ../quiet.md
+-- dotfiles/quiet.md --
+Quiet.
+-- .claude/skills/gone --
+-> $HOME/nowhere
+-- .claude/skills/common --
+-> $HOME/.agents/skills/common
+-- .agents/skills/common/SKILL.md --
+Common.
+-- .claude/commands/review.md --
+Beaten by the skill.
+-- .claude/commands/a/b.md --
+B.
+-- .claude/commands/fix.md --
+---
+argument-hint: [issue] [level]
+---
+Fix $0.
+-- .claude/plugins/installed_plugins.json --
+{"version": 2, "plugins": {
+  "kit@m": [{"scope": "project", "projectPath": "/elsewhere", "installPath": "$HOME/.claude/plugins/cache/m/kit/1"},
+            {"scope": "user", "installPath": "$HOME/.claude/plugins/cache/m/kit/2"}],
+  "idle@m": [{"scope": "user", "installPath": "$HOME/.claude/plugins/cache/m/kit/1"}],
+  "lost@m": [{"scope": "user", "installPath": "$HOME/.claude/plugins/cache/m/lost/1"}],
+  "team@m": [{"scope": "project", "projectPath": "$HOME/repo", "installPath": "$HOME/.claude/plugins/cache/m/kit/1"}]}}
+-- .claude/plugins/cache/m/kit/1/skills/old/SKILL.md --
+Old.
+-- .claude/plugins/marketplaces/m/never/skills/never/SKILL.md --
+Never installed.
+-- .claude/plugins/cache/m/kit/2/.claude-plugin/plugin.json --
+{"name": "kit", "skills": ["./more", "./skills/"]}
+-- .claude/plugins/cache/m/kit/2/.mcp.json --
+-- .claude/plugins/cache/m/kit/2/skills/review/SKILL.md --
+Run ${CLAUDE_PLUGIN_ROOT}/x.sh
+-- .claude/plugins/cache/m/kit/2/more/extra/SKILL.md --
+Extra.
+-- .claude/plugins/cache/m/kit/2/commands/go.md --
+Go $1.
+`
+
+func TestClaude(t *testing.T) {
+	u := newUser(t, claudeHome)
+	report := u.run(Claude())
+	u.outcomes(report.Skipped, "common idle@m review team@m")
+	u.outcomes(report.Quarantined, "gone")
+	u.outcomes(report.Failed, "lost@m")
+	u.mentions(report, "not installed: not-installed", "left as they are: .claude/skills/review/ref.md", "by name only",
+		"the agents in", "the MCP servers in", "the MCP servers of plug-in kit")
+
+	u.outcomes(u.run(Claude()).Installed, "")
+	u.write(".claude/plugins/cache/m/kit/2/more/extra/SKILL.md", "Changed.")
+	u.outcomes(u.run(Claude()).Installed, "kit:extra")
+
+	u.must(os.RemoveAll(u.Home + "/.claude"))
+	u.must(os.RemoveAll(u.Home + "/dotfiles"))
+	u.renders(map[string]string{
+		"review": "on: See ~/.claude/skills/review/ref.md", "quiet": "user-invocable-only: Quiet.",
+		"a-b": "on: Skill.", "a:b": "off: B.", "fix": "user-invocable-only: Fix one.",
+		"kit:review": "on: Run STORE/kit.plugin/x.sh", "kit:extra": "on: Changed.", "kit:go": "user-invocable-only: Go two.",
+	})
+}
+
+func TestAProjectTakesItsOwnPluginsAndKeepsItsLinksInside(t *testing.T) {
+	u := newUser(t, claudeHome+"-- repo/.claude/skills/leak/SKILL.md --\nLeak.\n-- repo/.claude/skills/leak/x --\n-> $HOME/.claude.json\n")
+	u.Project = u.Home + "/repo"
+	u.store = pack.ProjectStore(u.Project)
+	u.outcomes(u.run(Claude()).Failed, "leak")
+	u.renders(map[string]string{"team:old": "on: Old."})
+}
+
+func TestCodex(t *testing.T) {
+	u := newUser(t, `
+-- moved/config.toml --
+[mcp_servers.db]
+command = "db"
+[[skills.config]]
+path = "$HOME/moved/skills/group/off/SKILL.md"
+enabled = false
+[[skills.config]]
+name = "lint"
+enabled = false
+[[skills.config]]
+path = "~/moved/skills/linter"
+enabled = true
+[[skills.config]]
+name = "named"
+enabled = false
+-- moved/skills/.system/own/SKILL.md --
+Codex's own.
+-- moved/skills/group/off/SKILL.md --
+Off.
+-- moved/skills/named/SKILL.md --
+Named.
+-- moved/skills/linter/SKILL.md --
+---
+name: lint
+---
+Lint.
+-- moved/skills/typed/SKILL.md --
+Typed.
+-- moved/skills/typed/agents/openai.yaml --
+policy: {allow_implicit_invocation: false}
+dependencies: {tools: [{type: mcp, value: db}]}
+-- moved/prompts/fix.md --
+Fix $1.
+`)
+	u.Getenv = func(name string) string { return map[string]string{"CODEX_HOME": u.Home + "/moved"}[name] }
+	u.mentions(u.run(Codex()), "the MCP servers in", "the MCP servers that agents/openai.yaml depends on")
+	u.renders(map[string]string{
+		"off": "off: Off.", "named": "off: Named.", "lint": "on: Lint.",
+		"typed": "user-invocable-only: Typed.", "fix": "user-invocable-only: Fix one.",
+	})
+}
+
+func TestSettingsAsPeopleSaveThem(t *testing.T) {
+	for _, c := range []struct {
+		source        Source
+		file, content string
+		fault         string
+	}{
+		{Claude(), "settings.json", "\ufeff{\r\n// mine\r\n\"skillOverrides\": {\"a\": \"off\",},\r\n}", ""},
+		{Claude(), "settings.json", "{\n\"skillOverrides\": oops}", "line 2"},
+		{Claude(), "settings.json", "{\n\"skillOverrides\": []}", "settings.json:2: "},
+		{Codex(), "config.toml", "\ufeff[[skills.config]]\r\nname = 'a'\r\nenabled = false\r\n", ""},
+		{Codex(), "config.toml", "\n[[skills.config]\n", "line "},
+	} {
+		u := newUser(t, "")
+		u.write("."+c.source.Name+"/skills/a/SKILL.md", "A.")
+		u.write("."+c.source.Name+"/"+c.file, c.content)
+		if c.fault == "" {
+			u.run(c.source)
+			u.renders(map[string]string{"a": "off: A."})
+		} else if _, err := c.source.Find(u.Env); !strings.Contains(fmt.Sprint(err), c.fault) {
+			t.Errorf("%q gives %v, want %q", c.content, err, c.fault)
+		}
+	}
+}

@@ -1,0 +1,216 @@
+package pack
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/muse/muse/skills"
+)
+
+func TestPlainSkillsAreCopiedAsTheyAre(t *testing.T) {
+	want := files{"a/SKILL.md": "\ufeff" + strings.ReplaceAll(md("a"), "\n", "\r\n"), "a/run.sh": "#!/bin/sh\n", "a/data/.x.bin": "\x00\r\n", "a/in/SKILL.md": md("in")}
+	s, src := newStore(t), want.writeTo(t, filepath.Join(t.TempDir(), "group"))
+	expect(t, "installed a in")(s.Install(t.Context(), filepath.Dir(src), Options{DryRun: true}))
+	equal(t, exists(s.base), false)
+	expect(t, "installed a in")(s.Install(t.Context(), filepath.Dir(src), Options{}))
+	equal(t, tree(t, s.Dir()), want)
+	visible(t, s, "a in")
+
+	before := tree(t, s.project)
+	expect(t, "unchanged a in")(s.Install(t.Context(), filepath.Dir(src), Options{}))
+	equal(t, tree(t, s.project), before)
+	equal(t, tree(t, src), want)
+
+	must(t, os.Chmod(s.Dir()+"/a/run.sh", 0o644))
+	verifies(t, s, Change{Changed, "a/run.sh"})
+	expect(t, "installed a; unchanged in")(s.Sync(t.Context(), Options{}))
+	verifies(t, s)
+}
+
+func TestEditsAreKeptUnlessForced(t *testing.T) {
+	for name, edit := range map[string]func(dir string){
+		"changed":    func(dir string) { files{"a/SKILL.md": md("a", "mine")}.writeTo(t, dir) },
+		"deleted":    func(dir string) { must(t, os.Remove(dir+"/a/old.md")) },
+		"in the way": func(dir string) { files{"a/new/file.md": "mine"}.writeTo(t, dir) },
+		"link":       func(dir string) { files{"a/new": "-> " + t.TempDir()}.writeTo(t, dir) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, src := newStore(t), files{"a/SKILL.md": md("a"), "a/old.md": "old", "b/SKILL.md": md("b")}.folder(t)
+			expect(t, "installed a b")(s.Install(t.Context(), src, Options{}))
+			edit(s.Dir())
+			mine := tree(t, s.Dir()+"/a")
+			files{"a/new/file.md": "new", "b/SKILL.md": md("b", "new")}.writeTo(t, src)
+			r := expect(t, "installed b; skipped a")(s.Update(t.Context(), Options{}))
+			equal(t, r.Installed[0].Changes, []Change{{Changed, "b/SKILL.md"}})
+			equal(t, tree(t, s.Dir()+"/a"), mine)
+			expect(t, "installed a; unchanged b")(s.Update(t.Context(), Options{Force: true}))
+			equal(t, tree(t, s.Dir()), tree(t, src))
+			verifies(t, s)
+		})
+	}
+}
+
+func TestOnlyInstalledFilesAreRemoved(t *testing.T) {
+	s, src := newStore(t), files{"a/SKILL.md": md("a"), "a/old.md": "old", "b/SKILL.md": md("b")}.folder(t)
+	expect(t, "installed a b")(s.Install(t.Context(), src, Options{}))
+	mine := files{"a/notes.md": "mine", "a/link": "-> notes.md", "own/SKILL.md": md("own")}
+	mine.writeTo(t, s.Dir())
+	must(t, os.Remove(src+"/a/old.md"))
+	r := expect(t, "installed a; unchanged b")(s.Update(t.Context(), Options{}))
+	equal(t, r.Installed[0].Changes, []Change{{Removed, "a/old.md"}})
+	verifies(t, s, Change{Extra, "a/link"}, Change{Extra, "a/notes.md"})
+
+	files{"b/SKILL.md": "edited"}.writeTo(t, s.Dir())
+	expect(t, "removed a; skipped b")(s.Uninstall(t.Context(), only("a", "b")))
+	expect(t, "removed b")(s.Uninstall(t.Context(), Options{Skills: []string{"B"}, Force: true}))
+	fails(t, "no such skill")(s.Uninstall(t.Context(), only("own")))
+	equal(t, tree(t, s.Dir()), mine)
+}
+
+func TestAFolderThatWasNotInstalledIsNeverOverwritten(t *testing.T) {
+	elsewhere := files{"SKILL.md": md("b", "mine")}.folder(t)
+	s, mine := newStore(t), files{"a/SKILL.md": md("a", "mine"), "b": "-> " + elsewhere}
+	mine.writeTo(t, s.Dir())
+	expect(t, "skipped a b")(s.Install(t.Context(), files{"a/SKILL.md": md("a"), "b/SKILL.md": md("b")}.folder(t), Options{Force: true}))
+	equal(t, tree(t, s.Dir()), mine)
+	equal(t, read(t, elsewhere, "SKILL.md"), md("b", "mine"))
+}
+
+func TestTwoSources(t *testing.T) {
+	s, second := newStore(t), files{"a/SKILL.md": md("a", "2"), "x/SKILL.md": md("two")}.folder(t)
+	expect(t, "installed a one")(s.Install(t.Context(), files{"a/SKILL.md": md("a"), "x/SKILL.md": md("one")}.folder(t), Options{}))
+	r := expect(t, "installed two; skipped a")(s.Install(t.Context(), second, Options{}))
+	holds(t, r.Skipped[0].Reason, "already installed from")
+	expect(t, "installed a; unchanged two")(s.Install(t.Context(), second, Options{Force: true}))
+	visible(t, s, "a one two")
+	verifies(t, s)
+}
+
+func TestInstallingFromTheDestinationChangesNothing(t *testing.T) {
+	s := newStore(t)
+	expect(t, "installed a")(s.Install(t.Context(), files{"a/SKILL.md": md("a")}.folder(t), Options{}))
+	before := tree(t, s.project)
+	for _, source := range []string{s.Dir(), s.Dir() + "/a", s.project, files{"link": "-> " + s.Dir()}.folder(t) + "/link"} {
+		expect(t, "skipped a")(s.Install(t.Context(), source, Options{Force: true}))
+		equal(t, tree(t, s.project), before)
+	}
+}
+
+func TestAProjectThatIsItsOwnSourceDoesNotCopyItsStore(t *testing.T) {
+	s := ProjectStore(files{"SKILL.md": md("self")}.folder(t))
+	expect(t, "installed self")(s.Install(t.Context(), s.project, Options{}))
+	expect(t, "unchanged self")(s.Update(t.Context(), Options{}))
+	equal(t, tree(t, s.Dir()), files{"self/SKILL.md": md("self")})
+}
+
+var plugin = files{
+	".claude-plugin/plugin.json": `{"name": "kit", "hooks": "./hooks.json"}`,
+	"skills/a/SKILL.md":          md("a", "See [b](../b/ref.md), and run ../../scripts/x.sh."),
+	"skills/b/SKILL.md":          md("b"),
+	"skills/b/ref.md":            "reference",
+	"skills/c:d/SKILL.md":        md("c"),
+	"commands/git/go.md":         "Run ${CLAUDE_PLUGIN_ROOT}/scripts/x.sh $0, as ../../README.md says.",
+	"scripts/x.sh":               "#!/bin/sh\n",
+	"tests/sample/SKILL.md":      md("sample"),
+	"README.md":                  "See ../skills/c:d and ${CLAUDE_PLUGIN_ROOT}/tests/sample.",
+}
+
+func TestAPluginKeepsItsLayout(t *testing.T) {
+	s, src := newStore(t), plugin.folder(t)
+	r := expect(t, "installed kit:a kit:git:go")(s.Install(t.Context(), src, only("a", "kit:git:go")))
+	holds(t, fmt.Sprint(r.Notes), "the hooks of plug-in kit do not carry over", "scripts/x.sh")
+	must(t, os.RemoveAll(src))
+
+	catalog := visible(t, s, "kit:a kit:git:go")
+	a, _ := catalog.Load("kit:a")
+	equal(t, read(t, a.Dir, "../b/ref.md"), "reference")
+	equal(t, read(t, a.Dir, "../../scripts/x.sh"), "#!/bin/sh\n")
+	command, _ := catalog.Load("kit:git:go")
+	equal(t, read(t, command.Path), plugin["commands/git/go.md"])
+	equal(t, read(t, command.Dir, "../../README.md"), plugin["README.md"])
+	rendered, err := command.Render(skills.Invocation{Arguments: "first"})
+	must(t, err)
+	holds(t, rendered, "Run "+s.Dir()+"/kit.plugin/scripts/x.sh first")
+	equal(t, exists(s.Dir()+"/kit.plugin/tests"), false)
+	verifies(t, s)
+}
+
+func TestAPluginChangesBySkill(t *testing.T) {
+	s, src := newStore(t), plugin.repo(t)
+	expect(t, "installed kit:a")(s.Install(t.Context(), src, only("a")))
+	expect(t, "installed kit:b kit:c:d kit:git:go; unchanged kit:a")(s.Install(t.Context(), src, Options{}))
+	visible(t, s, "kit:a kit:b kit:c:d kit:git:go")
+	for name := range tree(t, s.Dir()) {
+		equal(t, strings.Contains(name, ":"), false)
+	}
+
+	files{"skills/a/SKILL.md": plugin["skills/a/SKILL.md"] + "2", "skills/b/ref.md": "2", "scripts/x.sh": "#!/bin/sh\n# 2\n"}.commitTo(t, src)
+	r := expect(t, "installed kit:a")(s.Update(t.Context(), only("kit:a")))
+	equal(t, r.Installed[0].Changes, []Change{{Changed, "kit.plugin/scripts/x.sh"}, {Changed, "kit.plugin/skills/a/SKILL.md"}})
+	equal(t, read(t, s.Dir(), "kit.plugin/skills/b/ref.md"), "reference")
+
+	expect(t, "removed kit:b kit:c:d kit:git:go")(s.Uninstall(t.Context(), only("b", "c:d", "git:go")))
+	visible(t, s, "kit:a")
+	before := tree(t, s.base)
+	must(t, os.RemoveAll(s.Dir()))
+	expect(t, "installed kit.plugin kit.plugin/skills/b kit:a")(s.Sync(t.Context(), Options{}))
+	equal(t, tree(t, s.base), before) // from two commits
+
+	expect(t, "removed kit:a")(s.Uninstall(t.Context(), only("a")))
+	equal(t, tree(t, s.Dir()), files{})
+}
+
+func TestFoldersBesideAPlainSkillComeWithIt(t *testing.T) {
+	s, src := newStore(t), files{
+		"skills/a/SKILL.md": md("a", "../_shared/style.md ../b/SKILL.md ../../top.md ../absent.md"), "top.md": "top",
+		"skills/b/SKILL.md": md("b"), "skills/c/SKILL.md": md("c"), "skills/_shared/style.md": "style",
+	}.folder(t)
+	r := expect(t, "installed a")(s.Install(t.Context(), src, only("a")))
+	equal(t, r.Installed[0].Notes, []string{"refers to paths that will not resolve from the copy: ../../top.md"})
+	visible(t, s, "a")
+	equal(t, read(t, s.Dir(), "a/../_shared/style.md"), "style")
+	expect(t, "installed b")(s.Install(t.Context(), src, only("b")))
+	visible(t, s, "a b")
+	expect(t, "removed a")(s.Uninstall(t.Context(), only("a")))
+	equal(t, tree(t, s.Dir()), files{"b/SKILL.md": md("b")})
+}
+
+func TestMarketplace(t *testing.T) {
+	s, src := newStore(t), files{
+		".claude-plugin/marketplace.json": `{"metadata": {"pluginRoot": "./plugins"}, "plugins": [
+			{"name": "docs", "source": "./", "skills": ["./skills/pdf"]},
+			{"name": "ops", "source": "ops", "commands": "./extra/up.md", "skills": ["../../../x"]},
+			{"name": "far", "source": {"source": "github", "repo": "acme/far"}},
+			{"name": "out", "source": "../../out"},
+		]}`,
+		"skills/pdf/SKILL.md": md("pdf"), "skills/unlisted/SKILL.md": md("unlisted"),
+		"plugins/ops/skills/x/SKILL.md": md("x"), "plugins/ops/extra/up.md": "Up.", "plugins/ops/commands/replaced.md": "No.",
+	}.folder(t)
+	r := expect(t, "installed docs:pdf ops:up ops:x; skipped far; failed out")(s.Install(t.Context(), src, Options{}))
+	holds(t, fmt.Sprint(r.Notes), `"../../../x", which lies outside it`)
+	visible(t, s, "docs:pdf ops:up ops:x")
+}
+
+func TestNotes(t *testing.T) {
+	builtIn, _ := skills.Scan(skills.Root{Dir: files{"plan/SKILL.md": md("plan")}.folder(t)})
+	src := files{
+		"plan/SKILL.md": "---\ndescription: d\ncontext: fork\nallowed-tools: Bash(absent-a:*), Bash(git add *)\nmetadata: {needs: {bins: [absent-b, sh]}}\n---\n" +
+			"Now: !`absent-c --all`\nHid\u200bden.\nRun ~/.claude/skills/plan/go.py.",
+		"plan/go.py": "#!/usr/bin/env absent-d\n", "plan/gone": "-> nowhere", "plan/loop": "-> ..",
+	}.folder(t)
+	r := expect(t, "installed plan")(newStore(t).Install(t.Context(), src, Options{BuiltIn: builtIn}))
+	equal(t, r.Installed[0].Notes, []string{
+		"shadows the built-in skill plan, which stays reachable as builtin:plan",
+		"runs commands when it is invoked: !`absent-c --all`",
+		"names programs that are not installed: absent-a, absent-b, absent-c",
+		"these fields do not carry over: context",
+		"holds scripts, which were not run: go.py",
+		"holds hidden Unicode: U+200B in SKILL.md:8",
+		"its scripts need programs that are not installed: absent-d",
+		"names paths in another tool's folder, which were left as they are: .claude/skills/plan/go.py",
+		"left out: the broken link gone, the broken link loop",
+	})
+}
