@@ -41,6 +41,13 @@ func (b Bounds) locate(path string, resolve func(string) (string, error)) (targe
 	if strings.TrimSpace(path) == "" {
 		return target{}, errors.New("the path is empty; give one relative to the workspace")
 	}
+	if path == "~" || strings.HasPrefix(path, "~/") { // as in a command, and not a new folder named ~
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return target{}, fmt.Errorf("%s cannot be found, as %w; give its absolute path", path, err)
+		}
+		path = home + path[1:]
+	}
 	host, err := resolve(path)
 	return target{b.shorten(path), host}, err
 }

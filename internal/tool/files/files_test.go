@@ -245,3 +245,14 @@ func TestSpecsFitASmallWindow(t *testing.T) {
 		t.Errorf("the four tools take %d bytes", size)
 	}
 }
+
+func TestTildeIsTheHomeFolder(t *testing.T) {
+	w := newWorkspace(t, map[string]string{"home/notes": "key", "~lock": "kept"})
+	t.Setenv("HOME", w.path("home"))
+	w.expect("read_file", readArgs{Path: "~/notes"}, "1\tkey\n")
+	w.expect("read_file", readArgs{Path: "~lock"}, "1\tkept\n")
+	w.expect("search", searchArgs{Pattern: "key", Paths: []string{"~"}}, "home/notes:1:key\n")
+	w.expect("write_file", writeArgs{"~/new", "x"}, "Created home/new (1 byte).")
+	t.Setenv("HOME", w.path("hidden"))
+	w.expect("write_file", writeArgs{"~/new", "x"}, "error: refused")
+}

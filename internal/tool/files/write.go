@@ -46,7 +46,7 @@ func (b Bounds) change(path string, apply func(target) (string, error)) (tool.Ac
 			return tool.Result{}, err
 		}
 		// A link may have moved while the call waited for approval.
-		if host, err := b.ResolveWrite(path); err != nil || host != t.host {
+		if now, err := b.locate(path, b.ResolveWrite); err != nil || now != t {
 			return tool.Result{}, fmt.Errorf("%s now leads somewhere else, so nothing was written; call again", t.name)
 		}
 		output, err := apply(t)
