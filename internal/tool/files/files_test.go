@@ -256,3 +256,27 @@ func TestTildeIsTheHomeFolder(t *testing.T) {
 	t.Setenv("HOME", w.path("hidden"))
 	w.expect("write_file", writeArgs{"~/new", "x"}, "error: refused")
 }
+
+func TestWriteProtectionHolds(t *testing.T) {
+	if os.Getuid() == 0 {
+		t.Skip("root may write any file")
+	}
+	w := newWorkspace(t, map[string]string{"f": "old"})
+	w.must(os.Chmod(w.path("f"), 0o444))
+	w.expect("write_file", writeArgs{"f", "new"}, "error: f is write-protected...")
+	w.expect("edit_file", editArgs{"f", "old", "new"}, "error: f is write-protected...")
+	w.expect("read_file", readArgs{Path: "f"}, "1\told\n")
+}
+
+func TestAnEditedFileKeepsItsOwner(t *testing.T) {
+	if os.Getuid() != 0 {
+		t.Skip("only root may give a file away")
+	}
+	w := newWorkspace(t, map[string]string{"f": "old"})
+	w.must(os.Chown(w.path("f"), 1234, 5678))
+	w.expect("edit_file", editArgs{"f", "old", "new"}, "Edited f at line 1.")
+	var stat syscall.Stat_t
+	if w.must(syscall.Stat(w.path("f"), &stat)); stat.Uid != 1234 || stat.Gid != 5678 {
+		t.Errorf("f belongs to %d:%d", stat.Uid, stat.Gid)
+	}
+}

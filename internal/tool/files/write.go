@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/google/renameio/v2"
 
@@ -57,11 +58,30 @@ func (b Bounds) change(path string, apply func(target) (string, error)) (tool.Ac
 	}}, nil
 }
 
-// save replaces the file in one step, keeping its mode.
+// save replaces the file in one step. A rename heeds neither the old file's permissions nor its owner, so save does.
 func (t target) save(content string) error {
-	dir := filepath.Dir(t.host)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return t.explain(err)
+	const mayWrite = 2 // a mode of access(2)
+	if err := syscall.Access(t.host, mayWrite); errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%s is write-protected, so it is unchanged", t.name)
 	}
-	return t.explain(renameio.WriteFile(t.host, []byte(content), 0o666, renameio.WithTempDir(dir)))
+	return t.explain(replaceFile(t.host, content))
+}
+
+func replaceFile(path, content string) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if err != nil {
+		return err
+	}
+	defer file.Cleanup() //nolint:errcheck // it does nothing once the file is in place
+	if old := new(syscall.Stat_t); syscall.Stat(path, old) == nil {
+		_ = file.Chown(int(old.Uid), int(old.Gid)) // only root may give a file away
+	}
+	if _, err := file.WriteString(content); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
 }
