@@ -19,7 +19,7 @@ const (
 	loneDiscount   = 0.33 // the share of the strongest term that is put down to chance
 	unsaid         = 2    // every query is taken to hold this many more terms, which match nothing
 	enoughEvidence = 0.78 // for each unit of the query's length
-	someEvidence   = 0.66 // the same, for a doubt
+	someEvidence   = 0.68 // the same, for a doubt
 	nearBest       = 0.7  // a confident hit has at least this share of the best score
 	maxConfident   = 3
 )
