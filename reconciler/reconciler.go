@@ -70,18 +70,21 @@ type Amount struct{ Advisories, Bytes int }
 
 func (a Amount) plus(p Proposal) Amount { return Amount{a.Advisories + 1, a.Bytes + len(p.Text)} }
 
+func (a Amount) sixths(n int) Amount { return Amount{max(a.Advisories*n/6, 1), a.Bytes * n / 6} }
+
 func (a Amount) within(limit Amount) bool {
 	return a.Advisories <= limit.Advisories && a.Bytes <= limit.Bytes
 }
 
 // A Policy holds the rules. Start from [DefaultPolicy].
 type Policy struct {
-	PerStep, PerTurn Amount
+	PerStep, PerTurn Amount // a long turn gets PerTurn again after every 100 steps
 	MaxDoubt         float64
 	MaxAge           int                   // steps after which a proposal is stale
 	Cooldown         int                   // steps for which an observer that spoke stays quiet, unless it is urgent
 	MaxDeferred      int                   // proposals that one observer may have waiting
 	Muted            []string              // observers
+	Reserved         []string              // observers for whose urgent advice the last sixth of PerTurn is kept
 	Exists           func(ref string) bool // a pure look-up; nil accepts every reference
 }
 
@@ -151,18 +154,20 @@ func (p Policy) fault(s State, proposal Proposal, inRound map[string]bool) (Reas
 // admit finds room for a proposal, now or later.
 func (p Policy) admit(s State, spent tally, proposal Proposal) (Outcome, Reason) {
 	// No observer takes more than half of a turn, and the last of its share is kept for what is urgent.
-	parts := 3
-	if urgency(proposal) == Urgent {
-		parts = 2
+	urgent, share, room := urgency(proposal) == Urgent, p.PerTurn.sixths(2), p.PerTurn
+	if urgent {
+		share = p.PerTurn.sixths(3)
 	}
-	share := Amount{max(p.PerTurn.Advisories/parts, 1), p.PerTurn.Bytes / parts}
+	if len(p.Reserved) > 0 && (!urgent || !slices.Contains(p.Reserved, proposal.Observer)) {
+		room = p.PerTurn.sixths(5)
+	}
 	last, spoke := s.spokeAt[proposal.Observer]
 	switch {
 	case len(proposal.Text) > p.PerStep.Bytes,
-		!spent.turn.plus(proposal).within(p.PerTurn),
+		!spent.turn.plus(proposal).within(room),
 		!spent.byObserver[proposal.Observer].plus(proposal).within(share):
 		return Rejected, OverBudget
-	case spoke && last < s.step && s.step-last <= p.Cooldown && urgency(proposal) != Urgent:
+	case spoke && last < s.step && s.step-last <= p.Cooldown && !urgent:
 		return Deferred, CoolingDown
 	case !spent.step.plus(proposal).within(p.PerStep):
 		return Deferred, OverBudget

@@ -113,3 +113,40 @@ func TestRulesHoldOverAnyHistory(t *testing.T) {
 		})
 	})
 }
+
+func TestForgottenAdviceIsGivenAgain(t *testing.T) {
+	var s State
+	gone, kept := Proposal{Key: "gone", Text: "a"}, Proposal{Text: "b"}
+	decide(DefaultPolicy(), &s, gone, kept)
+	s.Forget(gone)
+	want := []Decision{{kept, Rejected, AlreadySeen}, {gone, Accepted, Fresh}}
+	if got := decide(DefaultPolicy(), &s, gone, kept); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestReservedRoomOutlastsFloodsInALongTurn(t *testing.T) {
+	policy := DefaultPolicy()
+	policy.Reserved = []string{"goal"}
+	var s State
+	s.NextTurn()
+	accepted := map[string]int{}
+	for step := range 2000 {
+		var proposals []Proposal
+		for i := range 30 {
+			proposals = append(proposals, Proposal{Observer: fmt.Sprint(i % 3), Text: fmt.Sprint(step, i), Priority: Urgent, Step: s.Step()})
+		}
+		if step%20 == 10 {
+			proposals = append(proposals, Proposal{Observer: "goal", Text: fmt.Sprint(step), Priority: Urgent, Step: s.Step()})
+		}
+		for _, d := range decide(policy, &s, proposals...) {
+			if d.Outcome == Accepted {
+				accepted[d.Observer]++
+			}
+		}
+		s.NextStep()
+	}
+	if floods := accepted["0"] + accepted["1"] + accepted["2"]; accepted["goal"] != 100 || floods != 20*30 {
+		t.Errorf("accepted %v; want all 100 warnings, and 30 others in each 100 steps", accepted)
+	}
+}

@@ -6,6 +6,9 @@ import (
 	"slices"
 )
 
+// longTurn is the number of steps after which a turn's room is renewed, so that a long goal is advised to its end.
+const longTurn = 100
+
 // State is the reconciler's memory. The zero State is ready to use.
 // It is a fold: replaying the same calls from a log rebuilds it.
 type State struct {
@@ -29,7 +32,9 @@ func (s *State) NextTurn() {
 // NextStep notes a reply from the model.
 func (s *State) NextStep() {
 	s.step++
-	s.spent.step = Amount{}
+	if s.spent.step = (Amount{}); (s.step-s.turnStart)%longTurn == 0 {
+		s.spent = tally{}
+	}
 	waiting := map[string]int{}
 	for _, p := range s.deferred {
 		waiting[p.Observer] = s.passedOver[p.Observer] + 1
@@ -50,6 +55,14 @@ func (s *State) Record(d Decision) {
 		put(&s.spokeAt, d.Observer, s.step)
 		delete(s.passedOver, d.Observer)
 		s.spent.add(d.Proposal)
+	}
+}
+
+// Forget notes that the model can no longer read this advice, as after a compaction, so that it can be given again.
+// The room that it took stays spent.
+func (s *State) Forget(advice ...Proposal) {
+	for _, p := range advice {
+		delete(s.seen, p.key())
 	}
 }
 
