@@ -208,6 +208,7 @@ func TestSearch(t *testing.T) {
 		{searchArgs{Pattern: "key", Mode: "files", Glob: "!*.go"}, ".env\nsrc/c.md\n"},
 		{searchArgs{Mode: "files", Glob: "src/*.go", Paths: []string{"src", w.dir}}, "src/b.go\nsrc/empty.go\n"},
 		{searchArgs{Pattern: "key", Mode: "content", Paths: []string{"out", "e.log"}}, "out/d:1:key\ne.log:1:key\n"},
+		{searchArgs{Pattern: "b.go", Mode: "files"}, "No matches.\n[The pattern is matched against contents..."},
 		{searchArgs{Pattern: "row"}, "many:1:row\n...many:200:row\n[50 more results left out; narrow the pattern, paths or glob.]\n"},
 		{searchArgs{Pattern: "needle"}, "wide:1:…" + strings.Repeat("é", 50) + "needle" + strings.Repeat("é", 97) + "…\n"},
 		{searchArgs{Pattern: "key", Paths: []string{"binary"}}, "No matches.\n[1 file could not be read as text.]\n"},

@@ -24,7 +24,7 @@ const (
 
 type searchArgs struct {
 	Pattern string   `json:"pattern" doc:"RE2"`
-	Mode    string   `json:"mode,omitempty" doc:"regex (default), literal, or files (names only)"`
+	Mode    string   `json:"mode,omitempty" doc:"regex (default), literal, or files (that match)"`
 	Paths   []string `json:"paths,omitempty"`
 	Glob    string   `json:"glob,omitempty" doc:"Such as *.go"`
 }
@@ -194,6 +194,9 @@ func (s *search) excerpt(line string) string {
 func (s *search) report() string {
 	if s.shown == 0 {
 		s.out.WriteString("No matches.\n")
+		if s.namesOnly && s.pattern.String() != "" {
+			s.out.WriteString("[The pattern is matched against contents; to find files by name, use glob and an empty pattern.]\n")
+		}
 	}
 	if s.omitted > 0 {
 		fmt.Fprintf(&s.out, "[%s left out; narrow the pattern, paths or glob.]\n", text.Count(s.omitted, "more result"))
