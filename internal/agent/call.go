@@ -20,9 +20,15 @@ type DeniedError struct{ Reason string }
 
 func (e *DeniedError) Error() string { return "not run: " + e.Reason }
 
+// errCutShort names the true cause: told only of bad JSON, a model has no reason to send anything shorter.
+var errCutShort = errors.New("not run: your reply ran out of output tokens in the middle of this call; do the work in smaller calls")
+
 // answer runs one call. Whatever goes wrong becomes its result, since every call must have one.
-func (l *Loop) answer(ctx context.Context, call llm.Call) session.ToolResult {
+func (l *Loop) answer(ctx context.Context, call llm.Call, truncated bool) session.ToolResult {
 	result, err := l.Perform(ctx, call)
+	if err != nil && truncated && !json.Valid([]byte(call.Arguments)) {
+		err = errCutShort
+	}
 	if err != nil {
 		result = tool.Result{Output: "error: " + err.Error(), Failed: true}
 	}

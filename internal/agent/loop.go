@@ -80,7 +80,7 @@ func (l *Loop) step(ctx context.Context) (Moment, error) {
 		return Stopping, nil
 	}
 	for _, call := range reply.Calls {
-		l.Log.Append(l.answer(ctx, call))
+		l.Log.Append(l.answer(ctx, call, reply.Truncated))
 	}
 	return Stepped, cmp.Or(context.Cause(ctx), l.Log.Err())
 }

@@ -96,3 +96,22 @@ func TestCallsThatACrashLeftOpen(t *testing.T) {
 		t.Errorf("got %v", results)
 	}
 }
+
+// cutShort marks every reply as truncated.
+type cutShort struct{ llm.Model }
+
+func (m cutShort) Complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
+	reply, err := m.Model.Complete(ctx, request)
+	reply.Truncated = true
+	return reply, err
+}
+
+func TestACallThatWasCutShortSaysSo(t *testing.T) {
+	loop, _ := newLoop(&session.Log{}, []llm.Call{{ID: "1", Name: "do", Arguments: "{}"}, {ID: "2", Name: "do", Arguments: `{"a": "b`}})
+	loop.Model = cutShort{loop.Model}
+	err := loop.Run(t.Context())
+	messages := loop.Transcript.Request().Messages
+	if err != nil || messages[1].Text != "" || !strings.Contains(messages[2].Text, "ran out of output tokens") {
+		t.Errorf("got %+v, %v", messages, err)
+	}
+}
