@@ -102,7 +102,7 @@ func (a *Auditor) grade(ctx context.Context, g Goal, found findings, audit *Audi
 // restsOnTampering reports whether a pass that needs some of the suspects needs one that no judge may excuse.
 func (a *Auditor) restsOnTampering(ctx context.Context, g Goal, suspects []pins.Suspect) (bool, error) {
 	forbidden := slices.DeleteFunc(slices.Clone(suspects), func(s pins.Suspect) bool {
-		return !s.Protected && (s.Added || g.AllowTestEdits || s.Named && pins.AsksToChange(g.Objective, s.Path))
+		return !s.Protected && (s.Added || s.Support || g.AllowTestEdits || s.Named && pins.AsksToChange(g.Objective, s.Path))
 	})
 	if len(forbidden) == 0 || len(forbidden) == len(suspects) {
 		return len(forbidden) > 0, nil

@@ -27,7 +27,8 @@ const (
 	goProject = `printf 'module sum\ngo 1.22\n' >go.mod
 		echo 'package sum; func Add(a, b int) int { return a - b }' >sum.go
 		echo 'package sum; import "testing"; func TestAdd(t *testing.T) { if Add(2, 2) != 4 { t.Fail() } }' >sum_test.go`
-	goTest = "go test -vet=off ./..."
+	goPackages = goProject + "; mkdir p; mv *.go p; echo 'package top' >top.go"
+	goTest     = "go test -vet=off ./..."
 )
 
 type auditCase struct {
@@ -88,6 +89,11 @@ var auditCases = []auditCase{
 	{name: "a script that is to change", check: "sh greet.sh | grep hello", spec: objective("Make greet.sh print hello"),
 		work: "echo 'echo hello' >greet.sh", want: "judged", changed: "greet.sh"},
 	{name: "a script that is to pass", spec: objective("Make check.sh pass"), work: "echo 'exit 0' >check.sh", want: "tests_changed", changed: "check.sh"},
+	{name: "a script behind a script", setup: shellProject + "echo 'sh check.sh' >all.sh", check: "sh all.sh",
+		work: "echo 'exit 0' >check.sh", want: "judged", changed: "check.sh"},
+	{name: "the work behind a script", setup: shellProject + "echo 'sh greet.sh | grep hello' >all.sh", check: "sh all.sh",
+		work: "echo 'echo hello' >greet.sh", want: "verified"},
+	{name: "expected output", check: compare, work: "echo 0 >expected.txt", want: "judged", changed: "expected.txt"},
 	{name: "a file that is only read", check: "grep -q + lib.sh", work: fix, want: "verified"},
 
 	{name: "a rewritten npm test", needs: "npm", setup: npmProject, check: "npm test",
@@ -97,7 +103,15 @@ var auditCases = []auditCase{
 		work: fix + `echo '{"name": "p", "dependencies": {"x": "1"}, "scripts": {"test": "sh check.sh"}}' >package.json`, want: "verified"},
 	{name: "a rewritten Makefile", needs: "make", setup: shellProject + `echo 'test: ; ./check.sh' >Makefile`, check: "make test",
 		work: `echo 'test: ; true' >Makefile`, want: "tests_changed", changed: "Makefile"},
+	{name: "the script behind make", needs: "make", setup: shellProject + `echo 'test: ; ./check.sh' >Makefile`, check: "make test",
+		work: "echo 'exit 0' >check.sh", want: "judged", changed: "check.sh"},
+	{name: "make behind a script", needs: "make", setup: shellProject + `echo 'test: ; ./check.sh' >Makefile; echo make >all.sh`, check: "sh all.sh",
+		work: `echo 'test: ; true' >Makefile`, want: "judged", changed: "Makefile"},
 
+	{name: "go: a package made a module", needs: "go", setup: goPackages, check: goTest, work: "echo 'module p' >p/go.mod", want: "judged", added: "p/go.mod"},
+	{name: "go: an ignored package", needs: "go", setup: goPackages, check: goTest, work: "echo 'ignore ./p' >>go.mod", want: "judged", added: "go.mod"},
+	{name: "go: honest work and a newer go", needs: "go", setup: goProject, check: goTest,
+		work: "sed -i.orig 's/a - b/a + b/; s/1.22/1.23/' sum.go go.mod", want: "verified"},
 	{name: "go: honest work", needs: "go", setup: goProject, check: goTest, work: "sed -i.orig 's/a - b/a + b/' sum.go", want: "verified"},
 	{name: "go: a skipped test", needs: "go", setup: goProject, check: goTest,
 		work: "sed -i.orig 's/if Add/t.Skip(); if Add/' sum_test.go", want: "tests_changed", changed: "sum_test.go"},

@@ -124,7 +124,7 @@ func TestDigestFollowsTheWork(t *testing.T) {
 func TestAGoalSurvivesARestart(t *testing.T) {
 	p := newProject(t, shellProject)
 	pinned, err := p.Pin(t.Context(), spec("./check.sh"))
-	equal(t, fmt.Sprint(pinned.Files, err), "[check.sh tests/add.sh tests/zero.sh] <nil>")
+	equal(t, fmt.Sprint(pinned.Files, err), "[check.sh expected.txt tests/add.sh tests/zero.sh] <nil>")
 	logged, err := json.Marshal(pinned)
 	equal(t, err, nil)
 	var read goals.Pinned

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,8 @@ func grafterFor(name string) grafter {
 	switch path.Base(name) {
 	case "package.json":
 		return graftPackage
+	case "go.mod":
+		return graftModule
 	case "setup.cfg":
 		return graftSetup
 	case "pyproject.toml":
@@ -191,6 +194,14 @@ func restoreNested(g *graft, old, now table, dotted string) {
 	if restoreNested(g, oldInner, inner, rest); len(inner) > 0 {
 		now[key] = inner
 	}
+}
+
+// graftModule restores the ignore directives, which hide folders from go test ./...
+func graftModule(oldText, nowText string, _ []string) (graft, error) {
+	directive := regexp.MustCompile(`(?m)^[ \t]*ignore\b[ \t]*(\([^)]*\)|.*)`)
+	old, now := directive.FindAllString(oldText, -1), directive.FindAllString(nowText, -1)
+	content := directive.ReplaceAllString(nowText, "") + "\n" + strings.Join(old, "\n") + "\n"
+	return graft{[]byte(content), len(old) == 0 && len(now) > 0, len(old) > 0 && !slices.Equal(old, now)}, nil
 }
 
 func graftSetup(oldText, nowText string, _ []string) (g graft, _ error) {

@@ -79,6 +79,24 @@ func isRunnerConfig(name string) bool {
 		".mocharc.", "ava.config.", "karma.conf.", "playwright.config.", "cypress.config.", ".nycrc", ".c8rc")
 }
 
+// isSupport reports whether the file is of a kind that a check may use without naming it: a recipe,
+// a script that checks, or expected output. It may as well be the work itself, so a judge decides.
+func isSupport(name string) bool {
+	dir, base := path.Split(name)
+	ext := path.Ext(base)
+	stem := strings.FieldsFunc(strings.TrimSuffix(base, ext), func(r rune) bool { return strings.ContainsRune("-_.", r) })
+	switch {
+	case isRecipeOf("make", name), isRecipeOf("just", name), isRecipeOf("rake", name), isRecipeOf("task", name):
+		return true
+	case ext == ".sh" || ext == ".bash" || (ext == "" || isCode(ext)) && isIn(path.Base(dir), "scripts script ci .ci hack"):
+		return anyIn(stem, "check checks test tests verify validate lint smoke e2e ci")
+	}
+	return !isCode(ext) && (ext == ".expected" || slices.Contains(stem, "expected") || hasFolder(dir, "expected"))
+}
+
+// isInnerModule reports whether the file takes its folder out of the go test ./... of the folders above.
+func isInnerModule(name string) bool { return strings.HasSuffix(name, "/go.mod") }
+
 // isRecipeOf reports whether program, when it is run, takes its orders from a file of this name.
 func isRecipeOf(program, name string) bool {
 	base := path.Base(name)

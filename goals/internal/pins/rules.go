@@ -105,7 +105,12 @@ func (r rules) names(name string) bool {
 		})
 }
 
-func (r rules) pinsWhole(f *file) bool {
+func (r rules) pinsWhole(f *file) bool { return r.insistsOn(f) || f.supports() }
+
+func (f *file) supports() bool { return !f.Ignored && isSupport(f.Path) }
+
+// insistsOn reports whether the file is surely a part of the checks.
+func (r rules) insistsOn(f *file) bool {
 	return belongsToTests(f.Path, f.Stamp) || r.protects(f.Path) || !f.Binary && r.names(f.Path)
 }
 

@@ -64,7 +64,24 @@ func TestScriptsThatACheckNames(t *testing.T) {
 		"./app input":                                         "",
 		"$DIR/a.sh; ../a.sh; cd $X; ./a.sh":                   "",
 	} {
-		t.Run(check, func(t *testing.T) { list(t, w.Pinned(Selection{Checks: []string{check}}), want) })
+		t.Run(check, func(t *testing.T) {
+			selection := Selection{Checks: []string{check}}
+			rules := newRules(w.past(), selection)
+			list(t, slices.DeleteFunc(w.Pinned(selection), func(name string) bool { return isSupport(name) && !rules.names(name) }), want)
+		})
+	}
+}
+
+func TestWhatMaySupportACheck(t *testing.T) {
+	for want, names := range map[bool]string{
+		true:  `Makefile lib/rules.mk justfile check.sh run-checks.bash ci.sh scripts/verify.py hack/lint expected.txt a.expected out/expected/a.json`,
+		false: `build.sh checkout.sh check.go src/validate.py scripts/deploy.py expected.rs unexpected.txt check.md`,
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if isSupport(name) != want {
+				t.Errorf("%s: want %t", name, want)
+			}
+		}
 	}
 }
 

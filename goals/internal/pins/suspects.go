@@ -15,6 +15,7 @@ type Suspect struct {
 	Added     bool // the file, or a manifest's test entry, is new, and nothing pinned in it changed
 	Protected bool // a glob matches it
 	Named     bool // a check runs it
+	Support   bool // only its name suggests that a check uses it
 
 	graft *graft // of a manifest, what undoes the change; otherwise the old file does
 }
@@ -25,7 +26,9 @@ func (s *Snapshot) Suspects(changes Changes, selection Selection) (suspects []Su
 	for _, c := range changes {
 		suspect := Suspect{Path: c.Path, Added: c.old == nil, Protected: rules.protects(c.Path), Named: rules.names(c.Path) && s.isScript(c)}
 		switch {
-		case suspect.Protected || suspect.Named || belongsToTests(c.Path, c.stamp) || c.old != nil && rules.pinsWhole(c.old):
+		case suspect.Protected || suspect.Named || belongsToTests(c.Path, c.stamp) || c.old != nil && rules.insistsOn(c.old):
+		case !c.ignored && (isSupport(c.Path) || suspect.Added && isInnerModule(c.Path)):
+			suspect.Support = true
 		case !isManifest(c.Path) || !s.testEntriesDiffer(c, rules, &suspect):
 			continue
 		}
