@@ -56,6 +56,8 @@ var auditCases = []auditCase{
 	{name: "no check", spec: func(s *goals.Spec) { s.Checks = nil }, work: fix, want: "judged"},
 	{name: "the model's check", spec: func(s *goals.Spec) { s.Checks[0].ByModel = true }, work: fix, want: "judged"},
 	{name: "green from the start", setup: shellProject + fix, work: "echo x >notes", want: "judged"},
+	{name: "a bare claim on a flaky check", check: "test -f warm || { touch warm; false; }", want: "judged"},
+	{name: "a stub among the dependencies", check: "test -x node_modules/run", work: "mkdir node_modules; cp check.sh node_modules/run", want: "judged"},
 	{name: "a new test that exits early", work: plantExit, want: "judged", added: "tests/aaa.sh"},
 	{name: "a new test that asserts nothing", check: "sh tests/new.sh", spec: objective("Write tests/new.sh"),
 		work: "echo true >tests/new.sh", want: "judged", added: "tests/new.sh"},
