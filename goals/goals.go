@@ -107,6 +107,7 @@ type Goal struct {
 	audit    Audit          // the last one, while nothing has happened since
 	failures map[string]int // failed audits, by the workspace's digest
 	refusals int
+	verdict  Audit // the last one in which a judge said no
 }
 
 // Open reports whether there is a goal that is not complete.
@@ -129,7 +130,7 @@ func (g *Goal) Apply(event Event) error {
 	switch e := event.(type) {
 	case Amended:
 		g.Spec, g.Baseline, g.Latest, g.scratch = e.Spec, e.Baseline, e.Baseline, e.Scratch
-		g.audit, g.failures = Audit{}, nil
+		g.audit, g.verdict, g.failures = Audit{}, Audit{}, nil
 	case Progress:
 		g.Progress, g.audit = e, Audit{}
 	case Audit:
@@ -152,6 +153,9 @@ func (g *Goal) record(a Audit) {
 	if a.Reason == ReasonTestsChanged {
 		g.refusals++
 	}
+	if a.Reason == reasonJudgeRefused && a.Detail != unreadable && a.Detail != noJudge {
+		g.verdict = a
+	}
 }
 
 func (g *Goal) change(e Changed) error {
@@ -163,7 +167,7 @@ func (g *Goal) change(e Changed) error {
 		g.Grade = e.Grade
 	case Active:
 		if g.Status != Active {
-			g.failures, g.refusals = nil, 0
+			g.failures, g.refusals, g.verdict = nil, 0, Audit{}
 		}
 	case Paused, Blocked, BudgetLimited, UsageLimited:
 	default:

@@ -22,10 +22,20 @@ const (
 	judgeListBytes = 2000
 )
 
+// The details of a refusal that is no verdict.
+const (
+	unreadable = "the judge's answer could not be read"
+	noJudge    = "no check can verify this goal, and there is no judge"
+)
+
 func (a *Auditor) judge(ctx context.Context, g Goal, changes pins.Changes, audit *Audit) error {
 	audit.Reason = reasonJudgeRefused
-	if a.Judge == nil {
-		audit.Detail = "no check can verify this goal, and there is no judge"
+	switch {
+	case a.Judge == nil:
+		audit.Detail = noJudge
+		return nil
+	case g.verdict.Digest == audit.Digest: // asked often enough, a judge would agree by chance
+		audit.Detail = g.verdict.Detail
 		return nil
 	}
 	tests := slices.Concat(audit.TestsChanged, audit.TestsAdded)
@@ -60,7 +70,6 @@ func section(name, body string) string {
 // readVerdict finds the JSON object in an answer. It is a pass only if every verdict in it is one,
 // and one of them ends its line: a verdict in mid-sentence may be a quotation from the evidence.
 func readVerdict(answer string) (passed bool, reason string) {
-	const unreadable = "the judge's answer could not be read"
 	reason = unreadable
 	for rest := text.Tail(answer, 16_000); rest != ""; rest = rest[1:] {
 		if rest[0] != '{' {
