@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -101,7 +100,7 @@ func (a *Auditor) Amend(ctx context.Context, g Goal, spec Spec) (Amended, error)
 	}
 	amended := Amended{Spec: spec, Baseline: []Result{}, Scratch: g.scratch}
 	for _, check := range spec.Checks {
-		if i := slices.IndexFunc(g.Baseline, func(r Result) bool { return r.Command == check.Command }); i >= 0 {
+		if i := indexOf(g.Baseline, check.Command); i >= 0 {
 			amended.Baseline = append(amended.Baseline, g.Baseline[i])
 			continue
 		}

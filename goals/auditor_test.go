@@ -172,6 +172,22 @@ func TestAnAmendmentKeepsOldBaselines(t *testing.T) {
 	equal(t, outcome(p.claim()), "verified")
 }
 
+func TestAnAmendmentKeepsTheLatestResults(t *testing.T) {
+	p := started(t, "./check.sh", weaken)
+	p.claim()
+	p.apply(p.Amend(t.Context(), p.goal, spec("false", "./check.sh")))
+	equal(t, fmt.Sprint(p.goal.Latest), "[failed (exit 1) passed]")
+}
+
+func TestAuditsThatErrAreNoStall(t *testing.T) {
+	p := started(t, "true", fix)
+	p.judgeErr = errors.New("overloaded")
+	for range 3 {
+		p.claim()
+	}
+	equal(t, fmt.Sprint(p.goal.Status, " ", p.goal.Reason), "blocked audit_error")
+}
+
 func TestACheckThatHangsFails(t *testing.T) {
 	p, s := newProject(t, "mkfifo never"), spec("cat never")
 	s.CheckTimeout = 20 * time.Millisecond

@@ -129,7 +129,7 @@ func (g *Goal) Apply(event Event) error {
 	}
 	switch e := event.(type) {
 	case Amended:
-		g.Spec, g.Baseline, g.Latest, g.scratch = e.Spec, e.Baseline, e.Baseline, e.Scratch
+		g.Spec, g.Baseline, g.Latest, g.scratch = e.Spec, e.Baseline, updated(e.Baseline, g.Latest), e.Scratch
 		g.audit, g.verdict, g.failures = Audit{}, Audit{}, nil
 	case Progress:
 		g.Progress, g.audit = e, Audit{}
@@ -139,6 +139,21 @@ func (g *Goal) Apply(event Event) error {
 		return g.change(e)
 	}
 	return nil
+}
+
+// updated returns the results, each replaced by any later run of its command.
+func updated(results, later []Result) []Result {
+	results = slices.Clone(results)
+	for i, result := range results {
+		if j := indexOf(later, result.Command); j >= 0 {
+			results[i] = later[j]
+		}
+	}
+	return results
+}
+
+func indexOf(results []Result, command string) int {
+	return slices.IndexFunc(results, func(r Result) bool { return r.Command == command })
 }
 
 func (g *Goal) record(a Audit) {
@@ -185,6 +200,8 @@ func (g Goal) Settle() (Changed, bool) {
 	case g.Status != Active:
 	case g.audit.Reason == ReasonTestsChanged && g.refusals >= tamperLimit:
 		return Changed{Status: Blocked, Reason: ReasonTestsChanged}, true
+	case g.audit.Reason == reasonAuditError && g.failures[g.audit.Digest] >= idleAuditLimit:
+		return Changed{Status: Blocked, Reason: reasonAuditError}, true
 	case g.audit.Reason != "" && g.failures[g.audit.Digest] >= idleAuditLimit:
 		return Changed{Status: Blocked, Reason: ReasonStalled}, true
 	}

@@ -65,6 +65,8 @@ func (h history) due() string {
 	case last.Reason == "" || h.fold().Status != goals.Active:
 	case last.Reason == goals.ReasonTestsChanged && refusals >= 2:
 		return "blocked" + goals.ReasonTestsChanged
+	case idle >= 3 && last.Reason == "audit_error":
+		return "blockedaudit_error"
 	case idle >= 3:
 		return "blocked" + goals.ReasonStalled
 	}
