@@ -240,6 +240,14 @@ func TestChecksThatCannotStart(t *testing.T) {
 	}
 }
 
+func TestPythonWithoutItsTestRunnerCannotStart(t *testing.T) {
+	for module, refused := range map[string]bool{"pytest": true, "wanted": false} {
+		p := newProject(t, `printf '#!/bin/sh\necho "$0: No module named $2"; exit 1' >python; chmod +x python`)
+		_, err := p.Pin(t.Context(), spec("./python -m "+module))
+		equal(t, errors.Is(err, goals.ErrCannotStart), refused)
+	}
+}
+
 func TestBadSpecs(t *testing.T) {
 	for want, s := range map[string]goals.Spec{
 		"no objective":             {Objective: " \n"},

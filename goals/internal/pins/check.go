@@ -30,11 +30,17 @@ func ValidateCheck(command string) error {
 // or scripts, and "" otherwise. A script that the objective names may be what is to be written, so it never counts.
 func StartFailure(command string, exitCode int, output, objective string) string {
 	const cannotOpen, cannotExecute, notFound = 2, 126, 127 // the first is dash's
+	var m mentions
+	m.read(command, ".")
+	for _, program := range m.programs {
+		complaint := "No module named " + program // from python -m
+		if exitCode == 1 && roleOf(program) == testRunner && strings.Contains(output, ": "+complaint+"\n") {
+			return complaint
+		}
+	}
 	if exitCode != cannotOpen && exitCode != cannotExecute && exitCode != notFound {
 		return ""
 	}
-	var m mentions
-	m.read(command, ".")
 	needed := m.programs
 	for _, script := range m.scripts {
 		if !slices.ContainsFunc(words(objective), func(word string) bool { return isNameOf(word, from(script.dir, script.name)) }) {
