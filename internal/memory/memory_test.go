@@ -263,3 +263,13 @@ func TestPassagesAreBoundedAndLoseNoLine(t *testing.T) {
 		}
 	})
 }
+
+func TestBlankLinesCostNoParsing(t *testing.T) {
+	note := strings.Repeat("- ", 500) + "a" + strings.Repeat("\n", 1000) + "# B\ntext"
+	if raw, _ := skeleton(note); len(raw) > maxParsedBytes+20 {
+		t.Errorf("%d bytes go to the parser", len(raw))
+	}
+	if passages := split(note); passages[len(passages)-1].StartLine != 1002 {
+		t.Errorf("got %+v", passages[len(passages)-1])
+	}
+}

@@ -41,7 +41,8 @@ func (s *Store) scan() (entries []entry, faults []*Diagnostic) {
 		found, failed := f.scan()
 		entries, faults = append(entries, found...), append(faults, failed...)
 	}
-	return entries, faults
+	// The personal scopes share a folder, and so its faults.
+	return entries, slices.CompactFunc(faults, func(a, b *Diagnostic) bool { return a.Path == b.Path })
 }
 
 func (f folder) scan() ([]entry, []*Diagnostic) {
@@ -124,10 +125,5 @@ func (s *Store) List() (notes []Note, faults []*Diagnostic) {
 			notes = append(notes, e.folder.note(e.name, c.text))
 		}
 	}
-	return notes, uniqueFaults(faults)
-}
-
-// uniqueFaults drops repeats: the personal scopes share a folder, and so its faults.
-func uniqueFaults(faults []*Diagnostic) []*Diagnostic {
-	return slices.CompactFunc(faults, func(a, b *Diagnostic) bool { return a.Path == b.Path })
+	return notes, faults
 }

@@ -13,8 +13,13 @@ import (
 	"github.com/muse/muse/internal/rank"
 )
 
-// splitVersion rises whenever a note would be split or ranked in another way.
-const splitVersion = 1
+const (
+	splitVersion = 2 // rises whenever a note would be split or ranked in another way
+
+	// A word in each of five passages is their subject, and not a common word. To let the ranker see that,
+	// a smaller store is filled up to this many passages with empty ones.
+	leastPassages = 50
+)
 
 // A snapshot is the index of the notes as they were at one time.
 type snapshot struct {
@@ -51,7 +56,7 @@ func (s *Store) Warm() { s.current() }
 
 // Search returns up to limit passages that share a word with the query, best first, from the notes as they are now.
 func (s *Store) Search(query string, limit int) (found []Passage) {
-	now := s.current()
+	now, _ := s.current()
 	if now.index == nil {
 		return nil
 	}
@@ -66,17 +71,19 @@ func (s *Store) Search(query string, limit int) (found []Passage) {
 
 // Faults says which notes a search leaves out.
 func (s *Store) Faults() []*Diagnostic {
-	_, faults := s.scan()
-	return append(uniqueFaults(faults), s.current().faults...)
+	now, faults := s.current()
+	return append(faults, now.faults...)
 }
 
-func (s *Store) current() *snapshot {
+// current brings the index up to date, and also returns the faults that listing the folders showed.
+func (s *Store) current() (*snapshot, []*Diagnostic) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if entries, _ := s.scan(); !slices.Equal(entries, s.indexed.entries) {
+	entries, faults := s.scan()
+	if !slices.Equal(entries, s.indexed.entries) {
 		s.indexed = s.indexed.updated(entries, s.cacheFile(".counts"), s.cacheFile(".rank"))
 	}
-	return s.indexed
+	return s.indexed, faults
 }
 
 func (s *Store) cacheFile(extension string) string {
@@ -112,6 +119,9 @@ func (old *snapshot) updated(entries []entry, countsFile, rankFile string) *snap
 			sources = append(sources, rank.Source{Key: strconv.Itoa(i), Stamp: note.id, Load: place{note, i}.doc})
 		}
 	}
+	for len(sources) < leastPassages {
+		sources = append(sources, rank.Source{Key: strconv.Itoa(len(sources)), Load: func() (rank.Doc, error) { return rank.Doc{}, nil }})
+	}
 	counts.save(countsFile, cached)
 	next.index = rank.Open(rankFile, sources)
 	return next
@@ -133,6 +143,14 @@ func (e entry) lazy() *lazyNote {
 
 func (p place) doc() (rank.Doc, error) {
 	passage, err := p.passage()
-	subject := strings.TrimSuffix(passage.Path, path.Ext(passage.Path))
-	return rank.Doc{Description: passage.Heading + "\n" + passage.Text, Body: subject}, err
+	return rank.Doc{Name: passage.Heading, Description: passage.Text + "\n" + subject(passage.Path)}, err
+}
+
+// subject is what a note's name says of it. The names that any note may have say nothing.
+func subject(name string) string {
+	name = strings.TrimSuffix(name, path.Ext(name))
+	if strings.EqualFold(name, "memory") || strings.EqualFold(name, "notes") {
+		return ""
+	}
+	return name
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	source "github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 
 	"github.com/muse/muse/internal/frontmatter"
 	"github.com/muse/muse/internal/text"
@@ -15,11 +16,11 @@ import (
 const (
 	maxPassageBytes = 1000
 	maxHeadingBytes = 200
-	maxParsedBytes  = 200 // of a line: its start decides the structure, and a bound on it bounds the nesting
+	maxParsedBytes  = 200 // of a line
 	headingJoint    = " › "
 )
 
-// A Passage is a list item or a paragraph of a note, with any code or quotation that follows it.
+// A Passage is a list item or a paragraph of a note, with any code that follows it.
 type Passage struct {
 	Scope     Scope   `json:"scope"`
 	Path      string  `json:"path"` // within the scope
@@ -108,22 +109,20 @@ type cut struct {
 }
 
 func outline(note string) (cuts []cut) {
-	body, line := note, 0
+	body, firstLine := note, 0
 	if doc, err := frontmatter.Parse(note); err == nil && len(doc.Fields) > 0 {
 		if title := titleOf(doc); title != "" {
 			cuts = append(cuts, cut{level: 1, title: title})
 		}
-		body, line = doc.Body, doc.BodyLine-1
+		body, firstLine = doc.Body, doc.BodyLine-1
 	}
-	parsed, offset := lineStarts(body), 0
+	raw, ends := skeleton(body)
 	add := func(node ast.Node, c cut) {
-		position := min(max(node.Pos(), offset), len(parsed))
-		line, offset = line+strings.Count(parsed[offset:position], "\n"), position
-		c.line = line
+		line, _ := slices.BinarySearch(ends, node.Pos()+1)
+		c.line = firstLine + line
 		cuts = append(cuts, c)
 	}
-	raw := []byte(parsed)
-	document := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).Parse(source.NewReader(raw))
+	document := blockParser().Parse(source.NewReader(raw))
 	afterProse := false
 	for node := document.FirstChild(); node != nil; node = node.NextSibling() {
 		switch n := node.(type) {
@@ -149,13 +148,25 @@ func titleOf(doc frontmatter.Document) string {
 	return text.Line(doc.Get("title").Text()+" "+doc.Get("description").Text(), maxHeadingBytes)
 }
 
-func lineStarts(body string) string {
-	var b strings.Builder
+// skeleton returns what decides a note's structure, and where in that each of the note's lines ends.
+// Parsing costs nesting times lines, so it keeps only the start of a line, and one blank line of a run.
+func skeleton(body string) (raw []byte, ends []int) {
+	afterBlank := false
 	for line := range strings.SplitSeq(body, "\n") {
-		b.WriteString(text.Head(line, maxParsedBytes))
-		b.WriteByte('\n')
+		start := text.Head(line, maxParsedBytes)
+		if !afterBlank || !blank(line) {
+			raw = append(append(raw, start...), '\n')
+		}
+		afterBlank, ends = blank(line), append(ends, len(raw))
 	}
-	return b.String()
+	return raw, ends
+}
+
+// blockParser reads a quotation as a paragraph, since nothing within one is a cut.
+func blockParser() parser.Parser {
+	return parser.NewParser(parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool {
+		return p.Value == parser.NewBlockquoteParser()
+	})...))
 }
 
 func blank(s string) bool { return strings.TrimSpace(s) == "" }
