@@ -50,6 +50,9 @@ func (a arguments) timeout() time.Duration {
 func call(ctx context.Context, box *sandbox.Sandbox, c sandbox.Command) (tool.Result, error) {
 	output, result, err := Run(ctx, box, c)
 	if err != nil {
+		if ctx.Err() != nil {
+			err = fmt.Errorf("the command was killed, because the turn ended: %w", context.Cause(ctx))
+		}
 		if output != "" {
 			err = fmt.Errorf("%w; the output until then:\n%s", err, output)
 		}

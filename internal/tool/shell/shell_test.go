@@ -61,6 +61,11 @@ func TestTool(t *testing.T) {
 	if _, err := use(ctx, bash, `{"command": "true"}`); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled call gave %v", err)
 	}
+	ctx, stop := context.WithCancelCause(t.Context())
+	stop(errors.New("time is up"))
+	if _, err := use(ctx, bash, `{"command": "true"}`); err == nil || err.Error() != "the command was killed, because the turn ended: time is up" {
+		t.Errorf("a stopped call gave %v", err)
+	}
 }
 
 func TestArguments(t *testing.T) {
