@@ -87,12 +87,23 @@ func (w *Watch) isNews(e Evidence) bool {
 	if e.Read && !e.Failed {
 		return w.learn("read\x00" + e.Input + "\x00" + e.Output)
 	}
-	output := noise().ReplaceAllString(e.Output, "")
+	output := noise().ReplaceAllString(withoutEchoes(e.Input, e.Output), "")
 	news := w.learn("output\x00" + output)
 	if e.Failed {
 		return w.learn("failure\x00"+withoutWordsOf(e.Input, output)) && news
 	}
 	return news
+}
+
+// withoutEchoes drops the lines of prose that the call itself spelled out: they are the model's words.
+func withoutEchoes(input, output string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(output) {
+		if words := strings.TrimSpace(line); !strings.Contains(words, " ") || !strings.Contains(input, words) {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
 }
 
 // withoutWordsOf makes "no such file: a" and "no such file: b" one failure.

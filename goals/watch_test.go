@@ -29,6 +29,7 @@ func TestWatch(t *testing.T) {
 		"node timings":        {repeat(true, "npm test", "duration_ms: 1.%[1]d\nTime: 0.%[1]d s\nadds (%[1]d ms)"), true},
 		"clocks":              {repeat(false, "date", "2026-01-02T10:11:%[1]d.%[1]dZ at 0xc0000%[1]d, pid %[1]d"), true},
 		"reworded command":    {repeat(true, "make # try %[1]d", "Error 1"), true},
+		"echoed prose":        {repeat(false, "echo 'Still at it, try %[1]d'", "Still at it, try %[1]d\n[exit code 0]"), true},
 		"failing alike":       {repeat(true, `{"path": "file%[1]d.txt"}`, "no such file: file%[1]d.txt"), true},
 		"cycle of two":        {repeat(false, "x", "a", "b"), true},
 		"cycle of three":      {repeat(true, "x", "a", "b", "c"), true},

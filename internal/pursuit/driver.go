@@ -5,6 +5,7 @@ package pursuit
 import (
 	"context"
 	_ "embed"
+	"encoding/json"
 	"slices"
 
 	"github.com/muse/muse/goals"
@@ -78,11 +79,15 @@ func (t *turn) note(result session.ToolResult) {
 			return
 		}
 	}
-	if i >= 0 {
-		t.evidence = append(t.evidence, goals.Evidence{
-			Input: t.calls[i].Arguments, Output: result.Output, Failed: result.Failed, Read: result.Tool == "read_file",
-		})
+	if i < 0 {
+		return
 	}
+	evidence := goals.Evidence{Input: t.calls[i].Arguments, Output: result.Output, Failed: result.Failed}
+	var file struct{ Path string }
+	if result.Tool == "read_file" && !result.Failed && json.Unmarshal([]byte(evidence.Input), &file) == nil {
+		evidence.Input, evidence.Read = file.Path, true // the same lines under another limit are no news
+	}
+	t.evidence = append(t.evidence, evidence)
 }
 
 // Goal returns the session's goal.
