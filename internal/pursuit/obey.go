@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/muse/muse/goals"
 	"github.com/muse/muse/internal/event"
@@ -72,6 +73,9 @@ func (d *Driver) amend(ctx context.Context, order Order) error {
 	if order.Verb == Edit && len(given.Checks) > 0 {
 		spec.Checks = nil
 	}
+	spec.Checks = slices.DeleteFunc(slices.Clone(spec.Checks), func(c goals.Check) bool { // the user may adopt a check of the model's
+		return c.ByModel && slices.Contains(given.Checks, goals.Check{Command: c.Command})
+	})
 	spec.Objective = cmp.Or(given.Objective, spec.Objective)
 	spec.Checks, spec.Protect = union(spec.Checks, given.Checks), union(spec.Protect, given.Protect)
 	spec.AllowTestEdits = spec.AllowTestEdits || given.AllowTestEdits
