@@ -226,7 +226,7 @@ func TestSplit(t *testing.T) {
 		"Run:\n\n```\n# no heading\n- no item\n```\n\nnext\n":                     "1-6 |8-8 ",
 		"Title\n=====\n1. one\n\n2. two\n\n---\n\n> quote\n":                      "3-3 Title|5-5 Title|9-9 Title",
 		"# Use pnpm\n# Never npm\n":                                               "1-1 |2-2 ",
-		"---\ndescription: Releases\ntype: project\n---\n\n# A\ntext\n":           "7-7 Releases › A",
+		"---\ndescription: Releases\ntype: project\n---\n\n# A\ntext\n":           "1-4 |7-7 A",
 		"---\ndescription: Use pnpm\n---\n":                                       "1-3 ",
 		"---\nUse pnpm\n---\n":                                                    "2-3 ",
 		"# A\n" + strings.Repeat("a line of forty bytes, give or take one\n", 30): "2-26 A|27-31 A",

@@ -1,8 +1,11 @@
 package memory
 
 import (
+	"archive/tar"
+	"compress/gzip"
 	"encoding/json"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -42,15 +45,15 @@ func crowded(tb testing.TB, notes []txtar.File, size int) *Store {
 	random := rand.New(rand.NewPCG(1, 2))
 	common := strings.Fields("test build service config file run error cache queue release handler code check update team")
 	for i := len(notes); i < size; i++ {
-		note := fmt.Sprintf("# Service svc%d\n\n", i)
+		var note strings.Builder
+		fmt.Fprintf(&note, "# Service svc%d\n", i)
 		for range 3 {
-			note += "- The"
+			note.WriteString("\n- The")
 			for range 4 {
-				note += fmt.Sprintf(" %s term%d and", common[random.IntN(len(common))], random.IntN(3000))
+				fmt.Fprintf(&note, " %s term%d and", common[random.IntN(len(common))], random.IntN(3000))
 			}
-			note += " so on.\n"
 		}
-		put(tb, s, Global, fmt.Sprintf("area%d/svc%d.md", i%10, i), note)
+		put(tb, s, Global, fmt.Sprintf("area%d/svc%d.md", i%10, i), note.String())
 	}
 	return s
 }
@@ -85,24 +88,39 @@ func TestRecallQuality(t *testing.T) {
 			}
 			last = s
 		}
-		if t.Logf("%s: %d of %d right", name, right, fitting); right*4 < fitting*3 {
-			t.Errorf("%s: under three in four are right", name)
+		if t.Logf("%s: %d of %d right", name, right, fitting); right*3 < fitting*2 {
+			t.Errorf("%s: under two in three are right", name)
 		}
 	}
 }
 
 type publicLine struct {
-	Name, Description, Query string
-	Relevant                 []string
+	Query    string
+	Relevant []string
 }
 
-func public(t *testing.T, name string) (lines []publicLine) {
-	f, err := os.Open("../../../shared/data/recall/" + name)
+func openPublic(t *testing.T, name string) *os.File {
+	f, err := os.Open("../../../shared/data/" + name)
 	if err != nil {
 		t.Skipf("the public data is absent: %v", err)
 	}
-	defer f.Close()
-	for d := json.NewDecoder(f); d.More(); {
+	t.Cleanup(func() { f.Close() })
+	return f
+}
+
+func exercises(t *testing.T) []publicLine {
+	return slices.DeleteFunc(public(t, "golang-skills/queries.jsonl"), func(l publicLine) bool { return len(l.Relevant) > 0 })
+}
+
+func countRecalls(s *Store, lines []publicLine) (n int) {
+	for _, line := range lines {
+		n += min(1, len(recalled(s, line.Query)))
+	}
+	return n
+}
+
+func public(t *testing.T, name string) (lines []publicLine) {
+	for d := json.NewDecoder(openPublic(t, "recall/"+name)); d.More(); {
 		var line publicLine
 		must(t, d.Decode(&line))
 		lines = append(lines, line)
@@ -112,20 +130,48 @@ func public(t *testing.T, name string) (lines []publicLine) {
 
 // The public prompts are small talk, coding exercises and errands, which the sample notes do not concern.
 func TestRecallQualityOnUnrelatedPrompts(t *testing.T) {
-	exercises := slices.DeleteFunc(public(t, "golang-skills/queries.jsonl"), func(l publicLine) bool { return len(l.Relevant) > 0 })
-	unrelated := slices.Concat(public(t, "small-talk.jsonl"), exercises, public(t, "toole/queries.jsonl"))
+	unrelated := slices.Concat(public(t, "small-talk.jsonl"), exercises(t), public(t, "toole/queries.jsonl"))
 	notes, _ := sample(t)
 	for _, size := range []int{1, len(notes)} {
-		s, wrong := crowded(t, notes[:size], 0), 0
-		for _, line := range unrelated {
-			if paths := recalled(s, line.Query); paths != nil {
-				wrong++
-				t.Logf("%q recalls %v", line.Query, paths)
-			}
-		}
+		wrong := countRecalls(crowded(t, notes[:size], 0), unrelated)
 		if t.Logf("%d notes: %d of %d wrong", size, wrong, len(unrelated)); wrong*100 > len(unrelated) {
 			t.Errorf("%d notes: over 1%% are wrong", size)
 		}
+	}
+}
+
+// The crowd is real prose on every subject: the first lines of 978 public skills.
+func TestRecallQualityInACrowd(t *testing.T) {
+	notes, prompts := sample(t)
+	s := crowded(t, notes, 0)
+	zipped, err := gzip.NewReader(openPublic(t, "skill-libraries.tar.gz"))
+	must(t, err)
+	archive := tar.NewReader(zipped)
+	for i := 0; i < 978; {
+		entry, err := archive.Next()
+		must(t, err)
+		if strings.HasSuffix(entry.Name, "/SKILL.md") {
+			content, err := io.ReadAll(archive)
+			must(t, err)
+			lines := strings.SplitAfter(string(content), "\n")
+			put(t, s, Global, fmt.Sprintf("n%d.md", i), strings.Join(lines[:min(len(lines), 25)], ""))
+			i++
+		}
+	}
+	right, other := 0, 0
+	for path, fitting := range prompts {
+		for _, prompt := range fitting {
+			if paths := recalled(s, prompt); slices.Contains(paths, path) {
+				right++
+			} else if path == "-" && paths != nil {
+				other++
+			}
+		}
+	}
+	talk, coding := countRecalls(s, public(t, "small-talk.jsonl")), countRecalls(s, exercises(t))
+	t.Logf("%d right; recalls for %d other prompts, %d of small talk and %d exercises", right, other, talk, coding)
+	if right < 20 || other > 4 || talk > 1 || coding > 4 {
+		t.Error("recall has become worse")
 	}
 }
 

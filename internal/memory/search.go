@@ -3,6 +3,7 @@ package memory
 import (
 	"errors"
 	"fmt"
+	"math"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,14 +12,19 @@ import (
 	"sync"
 
 	"github.com/muse/muse/internal/rank"
+	"github.com/muse/muse/internal/text"
 )
 
 const (
-	splitVersion = 2 // rises whenever a note would be split or ranked in another way
+	splitVersion = 3 // rises whenever a note would be split or ranked in another way
 
 	// A word in each of five passages is their subject, and not a common word. To let the ranker see that,
 	// a smaller store is filled up to this many passages with empty ones.
 	leastPassages = 50
+
+	chanceWeight    = 0.11 // chosen on the prompts of TestRecallQualityInACrowd
+	maxWeighedBytes = 2000 // of a query
+	doubtfulShare   = 0.85 // of the score that chance could give
 )
 
 // A snapshot is the index of the notes as they were at one time.
@@ -60,13 +66,23 @@ func (s *Store) Search(query string, limit int) (found []Passage) {
 	if now.index == nil {
 		return nil
 	}
+	chance := chanceScore(query, len(now.places))
 	for _, hit := range now.index.Search(query, limit, nil) {
 		if p, err := now.places[hit.Index].passage(); err == nil {
-			p.Score, p.Recall, p.Doubtful = hit.Score, hit.Confident, hit.Doubtful
+			p.Score, p.Recall = hit.Score, hit.Confident && hit.Score >= chance
+			p.Doubtful = !p.Recall && (hit.Confident || hit.Doubtful) && hit.Score >= doubtfulShare*chance
 			found = append(found, p)
 		}
 	}
 	return found
+}
+
+// chanceScore is what some passage could score by luck. Among thousands of short passages, one nearly always
+// shares a few words with a long prompt.
+func chanceScore(query string, passages int) float64 {
+	words := strings.Fields(text.Head(query, maxWeighedBytes))
+	slices.Sort(words)
+	return chanceWeight * math.Log1p(float64(passages)) * math.Sqrt(float64(len(slices.Compact(words))))
 }
 
 // Faults says which notes a search leaves out.

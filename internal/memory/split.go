@@ -66,7 +66,7 @@ func bounded(block Passage) (parts []Passage) {
 	return parts
 }
 
-// blocks cuts a note at its headings, paragraphs and outermost list items.
+// blocks cuts a note at its front matter, headings, paragraphs and outermost list items.
 // A heading with nothing beneath it is a block too, since it is then all that the note says there.
 func blocks(note string) (found []Passage) {
 	lines := strings.Split(note, "\n")
@@ -103,7 +103,7 @@ func trail(headings []cut) string {
 // A cut is where a block starts.
 type cut struct {
 	line  int // from 0
-	level int // of a heading; front matter is above them all
+	level int // of a heading
 	title string
 	rule  bool // it only divides
 }
@@ -111,9 +111,7 @@ type cut struct {
 func outline(note string) (cuts []cut) {
 	body, firstLine := note, 0
 	if doc, err := frontmatter.Parse(note); err == nil && len(doc.Fields) > 0 {
-		if title := titleOf(doc); title != "" {
-			cuts = append(cuts, cut{level: 1, title: title})
-		}
+		cuts = append(cuts, cut{})
 		body, firstLine = doc.Body, doc.BodyLine-1
 	}
 	raw, ends := skeleton(body)
@@ -127,7 +125,7 @@ func outline(note string) (cuts []cut) {
 	for node := document.FirstChild(); node != nil; node = node.NextSibling() {
 		switch n := node.(type) {
 		case *ast.Heading:
-			add(n, cut{level: n.Level + 1, title: text.Line(string(n.Lines().Value(raw)), maxHeadingBytes)})
+			add(n, cut{level: n.Level, title: text.Line(string(n.Lines().Value(raw)), maxHeadingBytes)})
 		case *ast.ThematicBreak:
 			add(n, cut{rule: true})
 		case *ast.List:
@@ -142,10 +140,6 @@ func outline(note string) (cuts []cut) {
 		afterProse = node.Kind() != ast.KindHeading && node.Kind() != ast.KindThematicBreak
 	}
 	return cuts
-}
-
-func titleOf(doc frontmatter.Document) string {
-	return text.Line(doc.Get("title").Text()+" "+doc.Get("description").Text(), maxHeadingBytes)
 }
 
 // skeleton returns what decides a note's structure, and where in that each of the note's lines ends.
