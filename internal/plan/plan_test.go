@@ -41,6 +41,9 @@ func TestRead(t *testing.T) {
 		"# T\n## Validation\n```\ncd web\nexport CI=1\nnpm test\n```":                                                     {"T", "cd web && export CI=1 && npm test"},
 		"# T\n## Validation\n- Run `go test ./...`\n- Unit: `make unit`\n- see that `a.go` and `b.go` match":              {"T", "go test ./...", "make unit"},
 		"# T\n## Validation\n```\necho 'open\n```":                                                                        nil,
+		"# T\n## Validation plan\n- Run `a`\n- Expected output: `ok`":                                                     {"T", "a"},
+		"# T\n## Validation\n```sh\na\n```\nIt prints:\n```\nall good\n```":                                               {"T", "a"},
+		"# T\n## Validation\n```sh\nserve &\nask\n```":                                                                    {"T", "set -e\nserve &\nask"},
 		"just words": nil,
 	} {
 		path := filepath.Join(t.TempDir(), "plan.md")

@@ -69,7 +69,7 @@ func section(document ast.Node, source []byte, names ...string) (nodes []ast.Nod
 func isCalled(heading string, names []string) bool {
 	heading = strings.Trim(strings.ToLower(heading), "0123456789.):*_ ")
 	for _, name := range names {
-		if rest, ok := strings.CutPrefix(heading, name); ok && (rest == "" || rest == "s" || rest == " commands" || rest == " steps") {
+		if rest, ok := strings.CutPrefix(heading, name); ok && slices.Contains([]string{"", "s", " commands", " steps", " plan", " checks"}, rest) {
 			return true
 		}
 	}
@@ -78,21 +78,26 @@ func isCalled(heading string, names []string) bool {
 
 // commands takes the shell code blocks, or where there are none, the code spans that are given as commands.
 func commands(nodes []ast.Node, source []byte) (checks []string, err error) {
-	var blocks, spans []string
+	var blocks, plain, spans []string
 	for _, node := range nodes {
 		switch n := node.(type) {
 		case *ast.FencedCodeBlock:
 			switch strings.ToLower(string(n.Language(source))) {
-			case "", "sh", "bash", "shell", "zsh", "console":
+			case "":
+				plain = append(plain, withoutPrompts(lines(n, source)))
+			case "sh", "bash", "shell", "zsh", "console":
 				blocks = append(blocks, withoutPrompts(lines(n, source)))
 			}
 		case *ast.CodeBlock:
-			blocks = append(blocks, withoutPrompts(lines(n, source)))
+			plain = append(plain, withoutPrompts(lines(n, source)))
 		case *ast.CodeSpan:
 			if first, ok := n.FirstChild().(*ast.Text); ok && isIntroduced(n, source) {
 				spans = append(spans, string(first.Value(source)))
 			}
 		}
+	}
+	if len(blocks) == 0 { // beside a shell block, a plain one is its output
+		blocks = plain
 	}
 	if len(blocks) == 0 {
 		return spans, nil
@@ -107,14 +112,15 @@ func commands(nodes []ast.Node, source []byte) (checks []string, err error) {
 	return checks, nil
 }
 
-// isIntroduced reports whether a code span opens its paragraph, or follows "run" or a colon.
+// isIntroduced reports whether a code span opens its paragraph, or follows "run" or a label that is not of a result.
 func isIntroduced(span ast.Node, source []byte) bool {
 	before, isText := span.PreviousSibling().(*ast.Text)
 	if !isText {
 		return span.PreviousSibling() == nil
 	}
 	words := strings.ToLower(strings.TrimSpace(string(before.Value(source))))
-	return strings.HasSuffix(words, "run") || strings.HasSuffix(words, ":")
+	ofResult := slices.ContainsFunc([]string{"expect", "output", "print", "result"}, func(word string) bool { return strings.Contains(words, word) })
+	return strings.HasSuffix(words, "run") || strings.HasSuffix(words, ":") && !ofResult
 }
 
 // withoutPrompts keeps only the commands of a pasted terminal session.
@@ -136,6 +142,9 @@ func split(script string) (checks []string, err error) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(file.Stmts, func(s *syntax.Stmt) bool { return s.Background }) {
+		return []string{"set -e\n" + script}, nil // a server would not outlive a check of its own
 	}
 	var setUp []string
 	for _, statement := range file.Stmts {
