@@ -34,32 +34,58 @@ func (s *Sandbox) Confirm(ctx context.Context) error {
 	return s.refusal
 }
 
-// probe runs a real command and judges it from outside: its write must not land, and its namespaces must be new.
+// probe runs a real command and judges it from outside.
 func (s *Sandbox) probe(ctx context.Context) error {
-	if runtime.GOOS != "linux" {
-		return fmt.Errorf("there is none for %s; run muse on Linux", runtime.GOOS)
+	switch {
+	case s.seatbelt != "":
+		return s.probeSeatbelt(ctx)
+	case runtime.GOOS == "linux":
+		return s.probeBwrap(ctx)
 	}
+	return fmt.Errorf("there is none for %s; run muse on Linux or macOS", runtime.GOOS)
+}
+
+// tryOut runs script in the private folder, after a write there that must not land.
+func (s *Sandbox) tryOut(ctx context.Context, script string) (output string, wrote bool, err error) {
+	temp, err := s.TempDir()
+	if err != nil {
+		return "", false, err
+	}
+	private := filepath.Dir(temp)
+	script = fmt.Sprintf(`cd '%s' && { echo >canary; %s; }`, strings.ReplaceAll(private, "'", `'\''`), script)
+	var printed strings.Builder
+	_, err = s.dispatch(ctx, Command{Script: script, Output: &printed, ReadOnly: true, Timeout: probeTimeout})
+	return printed.String(), exists(filepath.Join(private, "canary")), err
+}
+
+// probeSeatbelt also requires that a hidden file cannot be opened.
+func (s *Sandbox) probeSeatbelt(ctx context.Context) error {
+	const remedy = "start muse outside any other sandbox"
+	output, wrote, err := s.tryOut(ctx, "true <"+emptyName+" || echo out-of-reach")
+	if complaint, ok := errors.AsType[setupError](err); ok {
+		return fmt.Errorf("%s failed (%s); %s", s.seatbelt, text.Line(string(complaint), 300), remedy)
+	}
+	if err == nil && (wrote || !strings.Contains(output, "out-of-reach\n")) {
+		return fmt.Errorf("%s did not confine a test command; %s", s.seatbelt, remedy)
+	}
+	return err
+}
+
+// probeBwrap also requires new namespaces.
+func (s *Sandbox) probeBwrap(ctx context.Context) error {
 	if s.bwrap = s.lookPath("bwrap"); s.bwrap == "" {
 		return errors.New("bubblewrap is not installed (no bwrap on PATH outside the project); " +
 			"install it, as with `sudo apt install bubblewrap` or `sudo dnf install bubblewrap`")
 	}
-	temp, err := s.TempDir()
-	if err != nil {
-		return err
-	}
-	canary := filepath.Join(filepath.Dir(temp), "canary")
 	namespaces := []string{"mnt", "pid"}
 	if s.policy.Network != Enabled {
 		namespaces = append(namespaces, "net")
 	}
-	var output strings.Builder
-	script := fmt.Sprintf(`echo >'%s'; PATH=/usr/bin:/bin:$PATH; cd /proc/self/ns && readlink %s`,
-		strings.ReplaceAll(canary, "'", `'\''`), strings.Join(namespaces, " "))
-	_, err = s.dispatch(ctx, Command{Script: script, Output: &output, ReadOnly: true, Timeout: probeTimeout})
+	output, wrote, err := s.tryOut(ctx, "PATH=/usr/bin:/bin:$PATH; cd /proc/self/ns && readlink "+strings.Join(namespaces, " "))
 	if complaint, ok := errors.AsType[setupError](err); ok {
 		return fmt.Errorf("%s failed (%s); %s", s.bwrap, text.Line(string(complaint), 300), remedy(string(complaint), appArmorRestricts()))
 	}
-	if err == nil && (exists(canary) || !allNew(namespaces, output.String())) {
+	if err == nil && (wrote || !allNew(namespaces, output)) {
 		return fmt.Errorf("%s did not confine a test command; %s", s.bwrap, reinstall)
 	}
 	return err

@@ -53,15 +53,17 @@ func (s *Sandbox) env(dir string) []string {
 	return append(without(s.policy.Env, s.policy.SecretVariables...), "PWD="+dir)
 }
 
-// confinedEnv sends the writes of builds to cache.
-func (s *Sandbox) confinedEnv(cache string) []string {
-	workspace := s.view().workspace
-	env := append(without(s.env(workspace), hostVariables...), "TMPDIR=/tmp", "npm_config_update_notifier=false")
-	for _, name := range cacheVariables {
-		env = append(env, name+"="+filepath.Join(cache, strings.ToLower(name)))
+// confinedEnv sends the writes of builds to the site's cache.
+func (s *Sandbox) confinedEnv(at site, temp string) []string {
+	env := append(without(s.env(at.dir), hostVariables...), "TMPDIR="+temp, "npm_config_update_notifier=false")
+	if s.policy.Network != Enabled {
+		env = without(env, proxyVariables...) // the machine's proxy is out of reach, and its URL may hold a password
 	}
-	if target := getenv(env, cargoTarget); target != "" && !within(workspace, realPath(from(workspace, target))) {
-		env = append(env, cargoTarget+"="+filepath.Join(cache, strings.ToLower(cargoTarget)))
+	for _, name := range cacheVariables {
+		env = append(env, name+"="+filepath.Join(at.cache, strings.ToLower(name)))
+	}
+	if target := getenv(env, cargoTarget); target != "" && !within(at.dir, realPath(from(at.dir, target))) {
+		env = append(env, cargoTarget+"="+filepath.Join(at.cache, strings.ToLower(cargoTarget)))
 	}
 	return env
 }

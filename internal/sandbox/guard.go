@@ -6,30 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 )
-
-// protectedNames hold what runs or is trusted outside the sandbox: hooks, skills, observers.
-var protectedNames = []string{".git", ".muse", ".agents"}
-
-// protectedRoots lists the protected entries of a workspace, with links unresolved.
-func protectedRoots(workspace string) []string {
-	roots := gitFolders(workspace)
-	for _, name := range protectedNames[1:] {
-		roots = append(roots, filepath.Join(workspace, name))
-	}
-	return roots
-}
-
-// protectedPaths lists the paths in the workspace that they lead to, whether or not those exist.
-func protectedPaths(workspace string) []string {
-	g := newGuard(workspace)
-	paths := slices.Concat(g.present, g.absent)
-	for _, name := range protectedNames {
-		paths = append(paths, filepath.Join(workspace, name))
-	}
-	return paths
-}
 
 // A guard records the protected entries before a command. A mount can hold those that are present.
 // It would leave a file behind where one is absent, and cannot hold a link, so those are put right afterwards.
@@ -38,17 +15,17 @@ type guard struct {
 	links           []link
 }
 
-func newGuard(workspace string) *guard {
+func newGuard(r reach) *guard {
 	g := &guard{}
-	for _, root := range protectedRoots(workspace) {
+	for _, root := range r.protected {
 		end, links := trace(root)
 		for _, l := range links {
-			if beneath(workspace, l.path) {
+			if r.holds(l.path) {
 				g.links = append(g.links, l)
 			}
 		}
 		switch {
-		case !beneath(workspace, end) || len(links) > maxLinks:
+		case !r.holds(end) || len(links) > maxLinks:
 		case exists(end):
 			g.present = append(g.present, end)
 		default:
@@ -59,11 +36,11 @@ func newGuard(workspace string) *guard {
 }
 
 // startGuard shares one record among overlapping commands, or a later one would take an earlier one's work for the user's.
-func (s *Sandbox) startGuard() *guard {
+func (s *Sandbox) startGuard(r reach) *guard {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.guarding++; s.guarding == 1 {
-		s.guard = newGuard(s.view().workspace)
+		s.guard = newGuard(r)
 	}
 	return s.guard
 }

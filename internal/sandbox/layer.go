@@ -40,7 +40,7 @@ func (s *Sandbox) runLayered(ctx context.Context, c Command) (Result, error) {
 		return Result{}, err
 	}
 	defer func() { _ = removeTree(stage) }()
-	if !s.policy.Disabled {
+	if s.hasMounts() {
 		result, err := s.runOnOverlay(ctx, c, stage)
 		if _, failed := errors.AsType[setupError](err); !failed {
 			return result, err
@@ -48,6 +48,9 @@ func (s *Sandbox) runLayered(ctx context.Context, c Command) (Result, error) {
 	}
 	return s.runOnCopy(ctx, c, stage)
 }
+
+// hasMounts reports whether a command can be shown one folder at the path of another.
+func (s *Sandbox) hasMounts() bool { return !s.policy.Disabled && s.seatbelt == "" }
 
 // runOnOverlay returns a setupError where bwrap, the kernel or the file system has no overlays.
 func (s *Sandbox) runOnOverlay(ctx context.Context, c Command, stage string) (Result, error) {
@@ -72,7 +75,7 @@ func (s *Sandbox) runOnCopy(ctx context.Context, c Command, stage string) (Resul
 	if err := s.copyWorkspace(ctx, c.Layer, dir, stage); err != nil {
 		return Result{}, fmt.Errorf("cannot copy the workspace: %w", err)
 	}
-	if !s.policy.Disabled {
+	if s.hasMounts() {
 		return s.runConfined(ctx, c, func(around []mount, cache string) []mount {
 			return append(around, writable(dir, workspace), writable(cold, cache))
 		})
@@ -80,11 +83,23 @@ func (s *Sandbox) runOnCopy(ctx context.Context, c Command, stage string) (Resul
 	if err := retarget(workspace, dir); err != nil {
 		return Result{}, err
 	}
-	p := s.unconfined(dir)
-	p.env = without(p.env, cargoTarget) // cargo would take the copy's builds for the workspace's
-	result, err := p.run(ctx, c)
+	result, err := s.runElsewhere(ctx, c, dir, cold)
 	result.Copied = true
 	return result, err
+}
+
+// runElsewhere runs a command in dir, a copy of the workspace.
+func (s *Sandbox) runElsewhere(ctx context.Context, c Command, dir, cache string) (Result, error) {
+	if s.policy.Disabled {
+		p := s.unconfined(dir)
+		p.env = without(p.env, cargoTarget) // cargo would take the copy's builds for the workspace's
+		return p.run(ctx, c)
+	}
+	temp, err := s.TempDir()
+	if err != nil {
+		return Result{}, err
+	}
+	return s.runAt(ctx, c, site{dir, temp, cache, append(s.surroundings(temp), writable(dir, dir), writable(cache, cache))})
 }
 
 // copyWorkspace makes dir the workspace as the layer changes it, without what a command could not read there.

@@ -17,15 +17,19 @@ type mount struct {
 
 func readOnly(path string) mount      { return mount{path, []string{"--ro-bind-try", path}} }
 func writable(src, path string) mount { return mount{path, []string{"--bind", src}} }
+func emptied(path string) mount       { return mount{path, []string{"--tmpfs"}} }
 
 // surroundings are the mounts that every command gets, apart from the workspace and the build cache.
 func (s *Sandbox) surroundings(temp string) []mount {
+	if s.seatbelt != "" {
+		return s.seatbeltSurroundings(temp)
+	}
 	v := s.view()
 	mounts := []mount{
 		{"/", []string{"--ro-bind", "/"}},
 		{"/dev", []string{"--dev"}},
 		{"/proc", []string{"--proc"}},
-		{"/run", []string{"--tmpfs"}},
+		emptied("/run"),
 		writable(temp, "/tmp"),
 		readOnly(filepath.Dir(temp)),
 		writable(temp, temp),
@@ -52,7 +56,7 @@ func (v *view) masks(emptyFile string) (mounts []mount) {
 		switch {
 		case err != nil || v.isReplaced(path) || v.isHidden(filepath.Dir(path)):
 		case info.IsDir():
-			mounts = append(mounts, mount{path, []string{"--tmpfs"}})
+			mounts = append(mounts, emptied(path))
 		default:
 			mounts = append(mounts, mount{path, []string{"--ro-bind", emptyFile}})
 		}
@@ -87,12 +91,12 @@ func (s *Sandbox) ownFolders() []string {
 	return nil
 }
 
-// pins make a mount point of each writable folder above a mount or a guarded link,
+// pins make a mount point of each folder in root that is above a mount or a guarded link,
 // since a mount point cannot be renamed away with what it holds.
-func pins(workspace string, mounts []mount, links []link) (pinned []mount) {
+func pins(root string, mounts []mount, links []link) (pinned []mount) {
 	var mounted, held []string
 	for _, m := range mounts {
-		if beneath(workspace, m.path) {
+		if beneath(root, m.path) {
 			mounted = append(mounted, m.path)
 		}
 	}
@@ -101,7 +105,7 @@ func pins(workspace string, mounts []mount, links []link) (pinned []mount) {
 	}
 	done := map[string]bool{}
 	for _, path := range slices.Concat(mounted, held) {
-		for dir := filepath.Dir(path); beneath(workspace, dir); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(path); beneath(root, dir); dir = filepath.Dir(dir) {
 			if !done[dir] && !withinAny(mounted, dir) {
 				done[dir] = true
 				pinned = append(pinned, mount{dir, []string{"--bind-try", dir}})
@@ -111,14 +115,20 @@ func pins(workspace string, mounts []mount, links []link) (pinned []mount) {
 	return pinned
 }
 
-// mountOptions puts each mount after those that hold it. At the same path, the later one wins.
-func mountOptions(mounts []mount) []string {
+// inOrder puts each mount after those that hold it. At the same path, the later one wins.
+func inOrder(mounts []mount) (ordered []mount) {
 	slices.SortStableFunc(mounts, func(a, b mount) int { return cmp.Compare(a.path, b.path) })
-	var options, seal []string
 	for i, m := range mounts {
-		if i+1 < len(mounts) && mounts[i+1].path == m.path {
-			continue
+		if i+1 == len(mounts) || mounts[i+1].path != m.path {
+			ordered = append(ordered, m)
 		}
+	}
+	return ordered
+}
+
+func mountOptions(mounts []mount) []string {
+	var options, seal []string
+	for _, m := range inOrder(mounts) {
 		options = append(append(options, m.option...), m.path)
 		if m.option[0] == "--tmpfs" {
 			seal = append(seal, "--remount-ro", m.path) // last, as mount points are made in it

@@ -1,8 +1,10 @@
 package sandbox
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const sampleSize = 32 << 10
@@ -27,22 +29,17 @@ var (
 		"connection refused", "econnrefused", "failed to connect to", "couldn't connect to",
 	}
 	writeSigns  = []string{"read-only file system", "erofs", "device or resource busy"}
+	cacheSigns  = []string{"/pkg/mod/", "/pkg/sumdb/", "/registry/cache/", "/registry/index/", "/git/db/"}
 	socketSigns = []string{"docker.sock", "docker daemon", "podman.sock", "authentication agent", "connect to bus", "/run/postgresql", "mysqld.sock"}
 )
 
 // explain names the bounds that a failed command probably met.
 func (s *Sandbox) explain(c Command, output string) (notes []string) {
 	if s.policy.Network != Enabled && mentions(output, networkSigns...) {
-		notes = append(notes, "The sandbox lets a command reach only servers that it started itself. "+
-			"If this one needs another, the user can pass --sandbox-network enabled.")
+		notes = append(notes, s.explainNetwork(output))
 	}
-	switch {
-	case !mentions(output, writeSigns...):
-	case c.ReadOnly:
-		notes = append(notes, "The workspace is read-only for now, so a command can write only in /tmp.")
-	default:
-		notes = append(notes, "The sandbox allows writes only in the workspace and /tmp, and not in "+
-			strings.Join(protectedNames, ", ")+"; "+liftHint+".")
+	if mentions(output, writeSigns...) || s.seatbelt != "" && mentions(output, "operation not permitted") {
+		notes = append(notes, s.explainWrite(c, output))
 	}
 	if mentions(output, socketSigns...) {
 		notes = append(notes, "The sandbox hides the sockets of the machine's services; "+liftHint+".")
@@ -51,6 +48,54 @@ func (s *Sandbox) explain(c Command, output string) (notes []string) {
 		notes = append(notes, "The sandbox hides credential stores; "+liftHint+".")
 	}
 	return notes
+}
+
+func (s *Sandbox) explainWrite(c Command, output string) string {
+	kept := strings.Join(protectedNames, ", ")
+	switch {
+	case c.ReadOnly:
+		return "The workspace is read-only for now, so a command can write only in " + s.tempInWords() + "."
+	case mentions(output, cacheSigns...):
+		return "The user's Go module cache and cargo home are read-only in the sandbox. Ask the user to fetch, or put " +
+			"GOPATH=$TMPDIR/go GOMODCACHE= or CARGO_HOME=$TMPDIR/cargo before each command, and vendor what must last."
+	case c.WriteProtected:
+		kept = gitControlsInWords
+	}
+	return "The sandbox allows writes only in the workspace and " + s.tempInWords() + ", and not in " + kept + "; " + liftHint + "."
+}
+
+func (s *Sandbox) tempInWords() string {
+	if s.seatbelt != "" {
+		return "$TMPDIR"
+	}
+	return "/tmp"
+}
+
+func (s *Sandbox) explainNetwork(output string) string {
+	bound, flags := "only servers that it started itself", "--allow-host "+hostIn(output)
+	switch {
+	case s.policy.Network == Restricted:
+		flags = "--sandbox-network proxy-only with " + flags
+	case s.policy.proxied():
+		bound = "its own servers, allowed loopback ports and, only through $HTTPS_PROXY, other allowed hosts"
+	}
+	return "The sandbox lets a command reach " + bound + ". If this one needs more, the user can pass " + flags + ", or --sandbox-network enabled."
+}
+
+// hostPattern finds the host, and the port if it is there, in the complaints of curl, git, Go, Node, Python, psql and bash.
+var hostPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:resolve host(?:name)?:? |lookup |(?:eai_again|enotfound|econnrefused) |dial tcp |connect to |` +
+		`host='|server at "|/dev/tcp/)(\[[0-9a-f:]+\]|localhost|[\w-]+(?:\.[\w-]+)+)(?:(?::|/| port |', port=|"[^,\n]*, port )(\d+))?`)
+})
+
+// hostIn returns the first host that output failed to reach, or a placeholder.
+func hostIn(output string) string {
+	for _, match := range hostPattern().FindAllStringSubmatch(output, 10) {
+		if host, err := ParseHost(strings.TrimSuffix(match[1]+":"+match[2], ":")); err == nil {
+			return host.String()
+		}
+	}
+	return "HOST:PORT"
 }
 
 // mentions reports whether output holds one of the lower-case signs, in any letter case.

@@ -36,6 +36,8 @@ func (e setupError) Error() string { return "the command could not start: " + st
 type process struct {
 	argv, env []string
 	dir       string
+	files     []*os.File   // descriptors from 6 on, which starting closes
+	started   func() error // if set, must succeed before bash gets the script
 }
 
 // A child is a started process, with our ends of its pipes.
@@ -61,7 +63,7 @@ func (p process) run(ctx context.Context, c Command) (Result, error) {
 		defer cancel()
 	}
 	spare := context.AfterFunc(limited, ch.kill)
-	code, err := ch.converse(c, spare)
+	code, err := ch.converse(c, p.started, spare)
 	switch {
 	case ctx.Err() != nil:
 		return Result{ExitCode: code}, ctx.Err()
@@ -79,10 +81,11 @@ func (p process) start() (*child, error) {
 	readyR, readyW, err3 := os.Pipe()
 	infoR, infoW, err4 := os.Pipe()
 	defer closeAll(outputW, scriptR, readyW, infoW)
+	defer closeAll(p.files...)
 
 	cmd := exec.Command(p.argv[0], p.argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.dir, p.env, outputW, outputW
-	cmd.ExtraFiles = []*os.File{scriptR, readyW, infoW}
+	cmd.ExtraFiles = append([]*os.File{scriptR, readyW, infoW}, p.files...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no terminal to read or type into
 	err := cmp.Or(err1, err2, err3, err4)
 	if err == nil {
@@ -96,17 +99,23 @@ func (p process) start() (*child, error) {
 }
 
 // converse hands over the script, relays the output and returns the exit code. It calls exited once the child is gone.
-func (ch *child) converse(c Command, exited func() bool) (int, error) {
+func (ch *child) converse(c Command, started func() error, exited func() bool) (int, error) {
 	var (
-		relays    sync.WaitGroup
-		complaint sample
-		relayErr  error
+		relays             sync.WaitGroup
+		complaint          sample
+		relayErr, startErr error
 	)
 	_, notReady := ch.ready.Read(make([]byte, 1))
 	if notReady != nil {
 		c.Output = &complaint
+	} else if started != nil {
+		startErr = started()
 	}
-	relays.Go(func() { _, _ = io.WriteString(ch.script, c.Script+"\x00") }) // fails only if bash is gone
+	if startErr != nil {
+		ch.kill()
+	} else {
+		relays.Go(func() { _, _ = io.WriteString(ch.script, c.Script+"\x00") }) // fails only if bash is gone
+	}
 	relays.Go(func() {
 		if _, err := io.Copy(c.Output, ch.output); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
 			relayErr = fmt.Errorf("cannot keep the command's output: %w", err)
@@ -125,7 +134,7 @@ func (ch *child) converse(c Command, exited func() bool) (int, error) {
 	case notReady != nil:
 		return 0, setupError(cmp.Or(strings.TrimSpace(complaint.String()), ch.cmd.Path+" ended without running bash"))
 	}
-	return exitCode(ch.cmd.ProcessState), relayErr
+	return exitCode(ch.cmd.ProcessState), cmp.Or(startErr, relayErr)
 }
 
 // kill ends the sandbox's process 1, and with it all the others. Without one, the process group has to do.

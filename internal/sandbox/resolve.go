@@ -36,19 +36,29 @@ func (s *Sandbox) ResolveRead(path string) (string, error) {
 
 // ResolveWrite is ResolveRead for a file that a command may also write.
 func (s *Sandbox) ResolveWrite(path string) (string, error) {
+	return s.resolveWrite(path, s.ordinaryReach(), strings.Join(protectedNames, ", "))
+}
+
+// ResolveProtectedWrite is ResolveWrite for a write that the user has approved, as Command.WriteProtected is for a command.
+// A path needs that approval if this accepts it and ResolveWrite does not.
+func (s *Sandbox) ResolveProtectedWrite(path string) (string, error) {
+	r := s.approvedReach()
+	if dotGit := filepath.Join(s.view().workspace, ".git"); !exists(dotGit) {
+		r.protected = append(r.protected, dotGit) // making a repository is git's job
+	}
+	return s.resolveWrite(path, r, gitControlsInWords)
+}
+
+func (s *Sandbox) resolveWrite(path string, r reach, kept string) (string, error) {
 	host, err := s.ResolveRead(path)
-	if err != nil || s.policy.Disabled || s.inPrivate(tempName, host) {
+	switch {
+	case err != nil || s.policy.Disabled || s.inPrivate(tempName, host):
 		return host, err
-	}
-	workspace := s.view().workspace
-	if !within(workspace, host) {
-		return "", fmt.Errorf("%s leads outside the workspace, and the sandbox allows writes only in %s and new files in /tmp; %s",
-			path, workspace, liftHint)
-	}
-	readOnly := append(protectedPaths(workspace), s.ownFolders()...)
-	if slices.ContainsFunc(readOnly, func(dir string) bool { return withinFold(dir, host) }) {
-		return "", fmt.Errorf("%s is protected: the sandbox keeps %s and muse's caches read-only; %s",
-			path, strings.Join(protectedNames, ", "), liftHint)
+	case !withinAny(r.open, host):
+		return "", fmt.Errorf("%s leads outside the workspace, and the sandbox allows writes only in %s and new files in %s; %s",
+			path, s.view().workspace, s.tempInWords(), liftHint)
+	case r.protects(host) || slices.ContainsFunc(s.ownFolders(), func(dir string) bool { return withinFold(dir, host) }):
+		return "", fmt.Errorf("%s is protected: the sandbox keeps %s and muse's caches read-only; %s", path, kept, liftHint)
 	}
 	return host, nil
 }

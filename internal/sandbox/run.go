@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/muse/muse/internal/sandbox/proxy"
 )
 
 // A Command is a bash script. It starts in the workspace, with empty input.
@@ -18,6 +20,10 @@ type Command struct {
 	Output   io.Writer     // gets stdout and stderr, merged; may be nil
 	ReadOnly bool          // the workspace is read-only too, unless the sandbox is disabled
 	Layer    *Layer        // run on a throwaway version of the workspace
+
+	// WriteProtected opens .git, .muse and .agents to this command, and the repository's git folder wherever it lies.
+	// Git's hooks and configuration stay read-only. The command runs while no other can write. ReadOnly overrides it.
+	WriteProtected bool
 }
 
 // Result is how a command ended.
@@ -61,9 +67,21 @@ func (s *Sandbox) dispatch(ctx context.Context, c Command) (Result, error) {
 	return s.runGuarded(ctx, c)
 }
 
+// allWriters is the share of a command that must run alone.
+const allWriters = 1 << 30
+
 // runGuarded runs a command that may write to the workspace.
 func (s *Sandbox) runGuarded(ctx context.Context, c Command) (Result, error) {
-	workspace, g := s.view().workspace, s.startGuard()
+	share, reachOf := int64(1), s.ordinaryReach
+	if c.WriteProtected {
+		share, reachOf = allWriters, s.approvedReach // another command's guard would undo its work
+	}
+	if err := s.writers.Acquire(ctx, share); err != nil {
+		return Result{}, err
+	}
+	defer s.writers.Release(share)
+	r := reachOf()
+	g := s.startGuard(r)
 	result, err := s.runConfined(ctx, c, func(around []mount, cache string) []mount {
 		var mounts []mount
 		for _, path := range slices.Concat(g.present, s.ownFolders()) {
@@ -71,14 +89,20 @@ func (s *Sandbox) runGuarded(ctx context.Context, c Command) (Result, error) {
 				mounts = append(mounts, readOnly(path))
 			}
 		}
-		mounts = append(append(mounts, around...), writable(workspace, workspace), writable(cache, cache))
-		return append(mounts, pins(workspace, mounts, g.links)...)
+		mounts = append(append(mounts, around...), writable(cache, cache))
+		for _, dir := range r.open {
+			mounts = append(mounts, writable(dir, dir))
+		}
+		for _, dir := range r.open {
+			mounts = append(mounts, pins(dir, mounts, g.links)...)
+		}
+		return mounts
 	})
-	result.Notes = s.endGuard()
+	result.Notes = append(result.Notes, s.endGuard()...)
 	return result, err
 }
 
-// runConfined runs a command under bwrap. complete adds the workspace and the build cache to the mounts around them.
+// runConfined runs a command in the workspace. complete adds the workspace and the build cache to the mounts around them.
 func (s *Sandbox) runConfined(ctx context.Context, c Command, complete func(around []mount, cache string) []mount) (Result, error) {
 	temp, err := s.TempDir()
 	if err != nil {
@@ -88,19 +112,26 @@ func (s *Sandbox) runConfined(ctx context.Context, c Command, complete func(arou
 	if err != nil {
 		return Result{}, err
 	}
-	return s.confined(complete(s.surroundings(temp), cache), cache).run(ctx, c)
+	return s.runAt(ctx, c, site{s.view().workspace, temp, cache, complete(s.surroundings(temp), cache)})
 }
 
-// confined has a shell as process 1, so that bwrap exits only once the kernel has ended all the others.
-// It needs no --new-session, as every process is started in one.
-func (s *Sandbox) confined(mounts []mount, cache string) process {
-	argv := []string{s.bwrap, "--unshare-all", "--die-with-parent", "--as-pid-1", "--cap-drop", "ALL", "--info-fd", "5"}
-	if s.policy.Network == Enabled {
-		argv = append(argv, "--share-net")
+// A site is where a confined command runs.
+type site struct {
+	dir, temp, cache string
+	mounts           []mount
+}
+
+// runAt confines a command to a site. Its proxy, if it has one, ends with it.
+func (s *Sandbox) runAt(ctx context.Context, c Command, at site) (result Result, err error) {
+	var session *proxy.Session
+	if s.policy.proxied() {
+		session = s.gate.Open(ctx)
+		defer func() { result.Notes = session.Close() }()
 	}
-	argv = append(argv, mountOptions(mounts)...)
-	argv = append(argv, "--chdir", s.view().workspace, "--", "/bin/sh", "-c", `"$@"; exit`, "sh")
-	return process{argv: append(argv, s.bash(readScript+runScript)...), dir: "/", env: s.confinedEnv(cache)}
+	if s.seatbelt != "" {
+		return s.runUnderSeatbelt(ctx, c, at, session)
+	}
+	return s.runUnderBwrap(ctx, c, at, session)
 }
 
 func (s *Sandbox) unconfined(dir string) process {

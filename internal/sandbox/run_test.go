@@ -168,12 +168,16 @@ func BenchmarkStep(b *testing.B) {
 	m := newConfined(b)
 	m.host("mkdir .git .agents ~/.ssh ~/.aws; touch ~/.npmrc")
 	m.ok("true")
-	b.Run("sandbox", func(b *testing.B) {
-		for b.Loop() {
-			_, err := m.box().Run(b.Context(), sandbox.Command{Script: "true"})
-			check(b, err)
-		}
-	})
+	for _, name := range []string{"sandbox", "proxy"} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				_, err := m.box().Run(b.Context(), sandbox.Command{Script: "true"})
+				check(b, err)
+			}
+		})
+		m.made, m.Ask = nil, func(context.Context, sandbox.Destination) bool { return false }
+		m.ok("true")
+	}
 	b.Run("bare", func(b *testing.B) {
 		for b.Loop() {
 			bare := exec.Command("bwrap", "--unshare-all", "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev",

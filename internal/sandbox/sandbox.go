@@ -2,33 +2,18 @@
 package sandbox
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/muse/muse/internal/sandbox/proxy"
 )
-
-// Network says which hosts a command can reach. Its own loopback servers work in every mode.
-type Network string
-
-// The network modes. The zero value acts as ProxyOnly.
-const (
-	ProxyOnly  Network = "proxy-only" // allowed hosts only, and none is allowed
-	Restricted Network = "restricted" // no outside host
-	Enabled    Network = "enabled"    // every host
-)
-
-// ParseNetwork reads the name of a network mode. An empty name gives the default.
-func ParseNetwork(name string) (Network, error) {
-	switch mode := Network(name); mode {
-	case "":
-		return ProxyOnly, nil
-	case ProxyOnly, Restricted, Enabled:
-		return mode, nil
-	}
-	return "", fmt.Errorf("unknown network mode %q; use %s, %s or %s", name, ProxyOnly, Restricted, Enabled)
-}
 
 // Policy says what commands and file tools may reach. Its paths are absolute.
 type Policy struct {
@@ -43,14 +28,22 @@ type Policy struct {
 	Env             []string // the environment that a command's is made from
 	SecretVariables []string // names left out of it, even when Disabled
 
-	Network  Network
+	Network    Network
+	AllowHosts []Host // open in ProxyOnly
+	// Ask decides on any other destination, once, while the connection waits. A nil Ask denies.
+	// Calls never overlap. It must return when its context ends, which is when the command does.
+	Ask func(context.Context, Destination) bool
+
 	Disabled bool
 }
 
 // A Sandbox applies a Policy. It is safe for concurrent use.
 type Sandbox struct {
-	policy Policy
-	view   func() *view
+	policy   Policy
+	view     func() *view
+	gate     *proxy.Gate
+	seatbelt string              // the path of sandbox-exec, where that stands in for bwrap
+	writers  *semaphore.Weighted // commands that may write to the workspace
 
 	confirming sync.Mutex
 	confirmed  bool
@@ -66,8 +59,11 @@ type Sandbox struct {
 
 // New returns a sandbox. It touches nothing until it is used.
 func New(policy Policy) *Sandbox {
-	s := &Sandbox{policy: policy}
-	s.view = sync.OnceValue(func() *view { return newView(policy) })
+	s := &Sandbox{policy: policy, gate: proxy.NewGate(policy.AllowHosts, policy.Ask), writers: semaphore.NewWeighted(allWriters)}
+	if runtime.GOOS == "darwin" {
+		s.seatbelt = sandboxExec
+	}
+	s.view = sync.OnceValue(func() *view { return newView(policy, s.seatbelt == "") })
 	return s
 }
 
@@ -89,7 +85,7 @@ const (
 )
 
 // TempDir returns the private temp folder, which lasts until Close.
-// A confined command finds it at this path and at /tmp.
+// A confined command finds it at this path and at $TMPDIR, which on Linux is /tmp.
 func (s *Sandbox) TempDir() (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

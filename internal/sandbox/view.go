@@ -23,19 +23,21 @@ var toolchainVariables = []string{
 	"VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYTHONPATH", "NVM_DIR", "NODE_PATH", "JAVA_HOME",
 }
 
-// replaced are the folders where a command gets its own content in place of the host's.
-var replaced = []string{"/tmp", "/run", "/dev", "/proc"}
-
 // A view is how the host's files appear from inside. Its paths have their links resolved.
 type view struct {
 	workspace string
 	hidden    []string
+	replaced  []string // folders where a command gets its own content in place of the host's
 	shown     []string // host paths that appear, read-only, inside a replaced folder
 	links     []link   // host links there that lead to what is needed
 }
 
-func newView(p Policy) *view {
-	v := &view{workspace: realPath(p.Workspace)}
+// newView describes a sandbox that has mounts of its own, or one that can only refuse.
+func newView(p Policy, mounts bool) *view {
+	v := &view{workspace: realPath(p.Workspace), replaced: []string{"/dev", "/proc"}}
+	if mounts {
+		v.replaced = append(v.replaced, "/tmp", "/run")
+	}
 	for _, path := range p.Hidden {
 		v.hidden = append(v.hidden, realPath(path))
 	}
@@ -119,7 +121,7 @@ func (v *view) showResolved(path string) {
 
 // isReplaced reports whether a command sees something other than the host's file at path.
 func (v *view) isReplaced(path string) bool {
-	return !withinAny(v.shown, path) && slices.ContainsFunc(replaced, func(dir string) bool { return v.covers(dir, path) })
+	return !withinAny(v.shown, path) && slices.ContainsFunc(v.replaced, func(dir string) bool { return v.covers(dir, path) })
 }
 
 func (v *view) isHidden(path string) bool {

@@ -1,0 +1,125 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"syscall"
+
+	"github.com/muse/muse/internal/sandbox/inside"
+	"github.com/muse/muse/internal/sandbox/proxy"
+)
+
+// proxyAddress is in the command's own namespace, above the ports that the kernel hands out.
+const proxyAddress = "127.0.0.1:61128"
+
+// A bridge lets muse listen inside a command's network namespace, on sockets that a helper makes there.
+// Muse binds them itself, since it may use low ports and the helper may not.
+type bridge struct {
+	doors                 []door
+	channel               *net.UnixConn
+	helperEnd, executable *os.File // descriptors 6 and 7 in the sandbox
+}
+
+// A door is an address inside the sandbox, and what answers there.
+type door struct {
+	address netip.AddrPort
+	serve   func(net.Listener)
+}
+
+func newBridge(session *proxy.Session, allowed []Host) (b *bridge, err error) {
+	b = &bridge{doors: []door{{netip.MustParseAddrPort(proxyAddress), session.Serve}}}
+	for _, host := range allowed {
+		for _, address := range host.Loopbacks() {
+			if !slices.ContainsFunc(b.doors, func(d door) bool { return d.address == address }) {
+				b.doors = append(b.doors, door{address, func(l net.Listener) { session.Forward(l, host) }})
+			}
+		}
+	}
+	// By descriptor, it runs even if its path is hidden or an upgrade has replaced it.
+	if b.executable, err = os.Open("/proc/self/exe"); err != nil {
+		return nil, err
+	}
+	if b.channel, b.helperEnd, err = socketPair(); err != nil {
+		closeAll(b.executable, b.helperEnd)
+		return nil, err
+	}
+	return b, nil
+}
+
+func socketPair() (*net.UnixConn, *os.File, error) {
+	syscall.ForkLock.RLock() // no other child may inherit them
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(fds[0])
+		syscall.CloseOnExec(fds[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, nil, err
+	}
+	ours := os.NewFile(uintptr(fds[0]), "channel")
+	defer ours.Close()
+	conn, err := net.FileConn(ours)
+	channel, _ := conn.(*net.UnixConn)
+	return channel, os.NewFile(uintptr(fds[1]), "channel"), err
+}
+
+// startHelper is shell text that runs the helper while bash starts, and keeps its descriptors from the command.
+func (b *bridge) startHelper() string {
+	order := make([]byte, len(b.doors))
+	for i, d := range b.doors {
+		if order[i] = inside.IPv4; d.address.Addr().Is6() {
+			order[i] = inside.IPv6
+		}
+	}
+	return fmt.Sprintf("%s=%s /proc/self/fd/7 & exec 7<&- 6<&-; ", inside.Variable, order)
+}
+
+// listen opens the doors, and returns once the helper is gone.
+func (b *bridge) listen() error {
+	for _, d := range b.doors {
+		l, err := b.listenAt(d.address)
+		switch {
+		case err == nil:
+			d.serve(l)
+		case d.address.Addr().Is4(): // a machine may have no IPv6
+			return fmt.Errorf("cannot listen at %s in the sandbox (%w); --sandbox-network restricted needs no proxy", d.address, err)
+		}
+	}
+	_, err := io.Copy(io.Discard, b.channel)
+	return err
+}
+
+func (b *bridge) listenAt(address netip.AddrPort) (net.Listener, error) {
+	fd, err := b.receive()
+	if err != nil {
+		return nil, err
+	}
+	socket := os.NewFile(uintptr(fd), address.String())
+	defer socket.Close()
+	var local syscall.Sockaddr = &syscall.SockaddrInet6{Addr: address.Addr().As16(), Port: int(address.Port())}
+	if address.Addr().Is4() {
+		local = &syscall.SockaddrInet4{Addr: address.Addr().As4(), Port: int(address.Port())}
+	}
+	if err := errors.Join(syscall.Bind(fd, local), syscall.Listen(fd, syscall.SOMAXCONN)); err != nil {
+		return nil, err
+	}
+	return net.FileListener(socket)
+}
+
+func (b *bridge) receive() (int, error) {
+	control := make([]byte, syscall.CmsgSpace(4))
+	if _, n, _, _, err := b.channel.ReadMsgUnix(make([]byte, 1), control); err == nil {
+		if messages, _ := syscall.ParseSocketControlMessage(control[:n]); len(messages) == 1 {
+			if fds, _ := syscall.ParseUnixRights(&messages[0]); len(fds) == 1 {
+				return fds[0], nil
+			}
+		}
+	}
+	return 0, errors.New("muse's executable did not hand over a socket")
+}

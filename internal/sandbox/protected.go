@@ -1,0 +1,84 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// protectedNames hold what runs or is trusted outside the sandbox: hooks, skills, observers.
+var protectedNames = []string{".git", ".muse", ".agents"}
+
+// gitControls are the entries of a git folder that name programs to run, or say where to find such entries.
+var gitControls = []string{"hooks", "config", "config.worktree", "commondir"}
+
+const gitControlsInWords = "git's hooks and configuration"
+
+// A reach is where one command or file tool may write.
+type reach struct {
+	open      []string // folders, with links resolved
+	protected []string // entries that stay as they are, with links unresolved
+}
+
+func (s *Sandbox) ordinaryReach() reach {
+	workspace := s.view().workspace
+	r := reach{open: []string{workspace}, protected: gitFolders(workspace)}
+	for _, name := range protectedNames[1:] {
+		r.protected = append(r.protected, filepath.Join(workspace, name))
+	}
+	return r
+}
+
+// approvedReach takes in the protected folders and the repository's git folders, wherever those lie, without their controls.
+func (s *Sandbox) approvedReach() reach {
+	v := s.view()
+	r, roots := reach{open: []string{v.workspace}}, gitFolders(v.workspace)
+	if s.policy.RepoRoot != "" {
+		roots = append(roots, gitFolders(s.policy.RepoRoot)...)
+	}
+	for _, root := range roots {
+		switch dir := realPath(root); {
+		case slices.Contains(r.open, dir) || !exists(root):
+		case isGitFolder(dir) && !v.isHidden(dir):
+			r.open = append(r.open, dir)
+			r.protected = append(r.protected, controlsUnder(root)...)
+		default: // a file that points to the git folder, or what is not one
+			r.protected = append(r.protected, root)
+		}
+	}
+	return r
+}
+
+func isGitFolder(dir string) bool {
+	return exists(dir+"/HEAD") && (exists(dir+"/objects") || exists(dir+"/commondir"))
+}
+
+// controlsUnder lists the controls of the git folders at or below dir, with those of their worktrees and submodules.
+func controlsUnder(dir string) (paths []string) {
+	if isGitFolder(dir) {
+		for _, name := range gitControls {
+			paths = append(paths, dir+"/"+name)
+		}
+		return slices.Concat(paths, controlsUnder(dir+"/worktrees"), controlsUnder(dir+"/modules"))
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.IsDir() {
+			paths = append(paths, controlsUnder(dir+"/"+entry.Name())...)
+		}
+	}
+	return paths
+}
+
+// holds reports whether path lies beneath an open folder.
+func (r reach) holds(path string) bool {
+	return slices.ContainsFunc(r.open, func(dir string) bool { return beneath(dir, path) })
+}
+
+// protects reports whether path is at or in a protected entry or what that leads to, whether or not those exist.
+func (r reach) protects(path string) bool {
+	return slices.ContainsFunc(r.protected, func(entry string) bool {
+		end := realPath(entry)
+		return r.holds(end) && withinFold(end, path) || r.holds(entry) && withinFold(entry, path)
+	})
+}

@@ -1,0 +1,135 @@
+package proxy
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+)
+
+const dialTimeout = 30 * time.Second
+
+// connect reaches an admitted destination, or the upstream proxy for it, which it then returns as well.
+func (g *Gate) connect(ctx context.Context, d Destination) (net.Conn, *url.URL, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	addrs, err := g.resolve(ctx, d)
+	if _, refused := errors.AsType[denial](err); refused {
+		return nil, nil, err
+	}
+	upstream, badSetting := g.Upstream(&http.Request{URL: &url.URL{Scheme: d.Protocol, Host: d.String()}})
+	switch {
+	case badSetting != nil:
+		return nil, nil, errUpstream
+	case upstream != nil && !slices.ContainsFunc(addrs, isLocal): // it may know names that we do not
+		conn, err := g.dialUpstream(ctx, upstream)
+		return conn, upstream, err
+	case err != nil:
+		return nil, nil, err
+	}
+	conn, err := g.dialAny(ctx, addrs)
+	return conn, nil, err
+}
+
+// resolve returns the addresses that d may use. They are dialled as they are, so a second answer cannot differ.
+func (g *Gate) resolve(ctx context.Context, d Destination) (open []netip.AddrPort, err error) {
+	if own := (Host{d.Host, d.Port}).Loopbacks(); own != nil {
+		return own, nil
+	}
+	if addr, err := netip.ParseAddr(d.Host); err == nil {
+		return []netip.AddrPort{netip.AddrPortFrom(addr, d.Port)}, nil
+	}
+	addrs := loopbacks("localhost")
+	if !strings.HasSuffix(d.Host, ".localhost") {
+		if addrs, err = g.Lookup(ctx, "ip", d.Host); err != nil {
+			return nil, err
+		}
+	}
+	var closed netip.AddrPort
+	for _, addr := range addrs {
+		if to := netip.AddrPortFrom(addr.Unmap().WithZone(""), d.Port); isLocal(to) && !g.lists(to.Addr().String(), d.Port) {
+			closed = cmp.Or(closed, to)
+		} else {
+			open = append(open, to)
+		}
+	}
+	// An upstream proxy would choose among the addresses itself, so one that is closed spoils those that are not local.
+	if closed.IsValid() && !slices.ContainsFunc(open, isLocal) {
+		return nil, denial(fmt.Sprintf("The sandbox denied a connection to %s, which leads to the local address %s. "+
+			"To allow that, the user can pass --allow-host %s.", d, closed.Addr(), closed))
+	}
+	return open, nil
+}
+
+// isLocal reports whether an address is loopback, link-local or otherwise no single host elsewhere.
+func isLocal(to netip.AddrPort) bool { return !to.Addr().IsGlobalUnicast() }
+
+// dialAny tries the addresses in turn. Only the last may use all the time.
+func (g *Gate) dialAny(ctx context.Context, addrs []netip.AddrPort) (net.Conn, error) {
+	err := errors.New("the name has no address")
+	for i, addr := range addrs {
+		patience := dialTimeout
+		if i < len(addrs)-1 {
+			patience /= 10
+		}
+		attempt, cancel := context.WithTimeout(ctx, patience)
+		conn, failure := g.Dial(attempt, "tcp", addr.String())
+		cancel()
+		if failure == nil {
+			return conn, nil
+		}
+		if i == 0 {
+			err = failure
+		}
+	}
+	return nil, err
+}
+
+// errUpstream does not quote the setting, which may hold a password.
+var errUpstream = errors.New("muse's own HTTP_PROXY or HTTPS_PROXY is not an http:// or https:// URL")
+
+func (g *Gate) dialUpstream(ctx context.Context, upstream *url.URL) (net.Conn, error) {
+	port, ok := schemePorts[upstream.Scheme]
+	if !ok {
+		return nil, errUpstream
+	}
+	conn, err := g.Dial(ctx, "tcp", net.JoinHostPort(upstream.Hostname(), cmp.Or(upstream.Port(), port)))
+	if err == nil && upstream.Scheme == "https" {
+		conn = tls.Client(conn, &tls.Config{ServerName: upstream.Hostname()})
+	}
+	return conn, err
+}
+
+func authorize(header http.Header, upstream *url.URL) {
+	if user := upstream.User; user != nil {
+		password, _ := user.Password()
+		header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+	}
+}
+
+// extend asks the upstream proxy for a tunnel to d, and returns what comes through it.
+func extend(conn net.Conn, upstream *url.URL, d Destination) (io.Reader, error) {
+	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: d.String()}, Host: d.String(), Header: http.Header{}}
+	authorize(request.Header, upstream)
+	if err := request.Write(conn); err != nil {
+		return nil, err
+	}
+	response, rest, err := readHead(conn, func(r *bufio.Reader) (*http.Response, error) { //nolint:bodyclose // the body is the tunnel
+		return http.ReadResponse(r, request)
+	})
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("the upstream proxy answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	return rest, err
+}

@@ -1,0 +1,87 @@
+// Package proxy carries a confined command's connections to the hosts that the user allows.
+package proxy
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"sync"
+)
+
+// A Gate decides which destinations are open, and remembers its answers from one command to the next.
+type Gate struct {
+	// The ways out. Tests replace them.
+	Lookup   func(ctx context.Context, network, name string) ([]netip.Addr, error)
+	Dial     func(ctx context.Context, network, address string) (net.Conn, error)
+	Upstream func(*http.Request) (*url.URL, error)
+
+	allowed []Host
+	ask     func(context.Context, Destination) bool
+	turn    chan struct{} // held while a question is open
+	answers sync.Map      // Destination to bool
+}
+
+// NewGate returns a gate that is open to the allowed hosts and asks about others. A nil ask denies them.
+func NewGate(allowed []Host, ask func(context.Context, Destination) bool) *Gate {
+	return &Gate{
+		Lookup: net.DefaultResolver.LookupNetIP, Dial: new(net.Dialer).DialContext, Upstream: http.ProxyFromEnvironment,
+		allowed: allowed, ask: ask, turn: make(chan struct{}, 1),
+	}
+}
+
+// A denial is the sandbox's refusal, as against a failure of the network.
+type denial string
+
+func (d denial) Error() string { return string(d) }
+
+func denied(d Destination) denial {
+	return denial(fmt.Sprintf("The sandbox denied a connection to %s. To allow it, the user can pass --allow-host %s.", d, d))
+}
+
+// admit returns a denial unless d is open. It asks one question at a time, and only if mayAsk agrees.
+func (g *Gate) admit(ctx context.Context, d Destination, mayAsk func() bool) error {
+	open, known := g.known(d)
+	if !known {
+		select {
+		case g.turn <- struct{}{}:
+			if open, known = g.known(d); !known && ctx.Err() == nil && mayAsk() {
+				open = g.askAbout(ctx, d)
+			}
+			<-g.turn
+		case <-ctx.Done():
+		}
+	}
+	if !open {
+		return denied(d)
+	}
+	return nil
+}
+
+func (g *Gate) known(d Destination) (open, known bool) {
+	if g.lists(d.Host, d.Port) {
+		return true, true
+	}
+	answer, known := g.answers.Load(d)
+	return answer == true, known || g.ask == nil
+}
+
+// askAbout does not take a question that the command's end cut short for a refusal.
+func (g *Gate) askAbout(ctx context.Context, d Destination) bool {
+	open := g.ask(ctx, d)
+	if open || ctx.Err() == nil {
+		g.answers.Store(d, open)
+	}
+	return open
+}
+
+// lists reports whether the allow list covers a name or an address.
+func (g *Gate) lists(name string, port uint16) bool {
+	addr, _ := netip.ParseAddr(name)
+	return slices.ContainsFunc(g.allowed, func(h Host) bool {
+		return h.matches(name, port) || slices.Contains(h.Loopbacks(), netip.AddrPortFrom(addr, port))
+	})
+}

@@ -1,0 +1,79 @@
+package sandbox
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"net"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/muse/muse/internal/sandbox/proxy"
+)
+
+// sandboxExec is never looked up on PATH.
+const sandboxExec = "/usr/bin/sandbox-exec"
+
+//go:embed seatbelt.sbpl
+var baseProfile string
+
+// The rules that stand for each kind of mount. PATH becomes a parameter.
+const (
+	readRules  = "(allow file-read* (subpath PATH))\n(deny file-write* (subpath PATH))\n"
+	hideRules  = "(deny file-read* file-write* (subpath PATH))\n(deny network-outbound (remote unix-socket (subpath PATH)))\n"
+	writeRules = "(allow file-read* file-write* (subpath PATH))\n" +
+		"(allow network-bind network-inbound (local unix-socket (subpath PATH)))\n" +
+		"(allow network-outbound (remote unix-socket (subpath PATH)))\n" +
+		"(deny file-write-unlink (literal PATH))\n" // like a mount point, it cannot be renamed
+)
+
+const openNetworkRules = `(allow system-socket)
+(allow network-bind network-inbound (local ip "*:*"))
+(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))
+(allow mach-lookup (global-name "com.apple.SystemConfiguration.configd" "com.apple.SystemConfiguration.DNSConfiguration" "com.apple.networkd"))
+`
+
+// seatbeltOptions turns the mounts that bwrap would get into a profile. No path is part of its text.
+func seatbeltOptions(mounts []mount, network Network) (options []string) {
+	var profile strings.Builder
+	profile.WriteString(baseProfile)
+	if network == Enabled {
+		profile.WriteString(openNetworkRules)
+	}
+	for i, m := range inOrder(mounts) {
+		rules := hideRules
+		switch m.option[0] {
+		case "--bind", "--bind-try":
+			rules = writeRules
+		case "--ro-bind-try":
+			rules = readRules
+		}
+		profile.WriteString(strings.ReplaceAll(rules, "PATH", fmt.Sprintf(`(param "P%d")`, i)))
+		options = append(options, "-D", fmt.Sprintf("P%d=%s", i, m.path))
+	}
+	return append(options, "-p", profile.String())
+}
+
+// seatbeltSurroundings hides the private folder's empty file too, for the probe to try.
+func (s *Sandbox) seatbeltSurroundings(temp string) []mount {
+	mounts := []mount{writable(temp, temp), emptied(filepath.Join(filepath.Dir(temp), emptyName))}
+	for _, path := range s.view().hidden {
+		mounts = append(mounts, emptied(path))
+	}
+	return mounts
+}
+
+func (s *Sandbox) runUnderSeatbelt(ctx context.Context, c Command, at site, session *proxy.Session) (Result, error) {
+	p := process{dir: at.dir, env: s.confinedEnv(at, at.temp)}
+	if session != nil {
+		l, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return Result{}, fmt.Errorf("cannot set up the sandbox's proxy: %w", err)
+		}
+		session.Serve(l)
+		p.env = withProxy(p.env, l.Addr().String())
+	}
+	p.argv = slices.Concat([]string{s.seatbelt}, seatbeltOptions(at.mounts, s.policy.Network), s.bash(readScript+watchParent+runScript))
+	return p.run(ctx, c)
+}
