@@ -29,17 +29,22 @@ func findCodex(env Env) (pack.Library, error) {
 	if err != nil {
 		return pack.Library{}, err
 	}
+	taken := map[string]bool{}
 	for _, entry := range f.bound.Skills(filepath.Join(f.dir, "skills")) {
-		item := f.item(entry, skills.CodexSkill)
+		item, name := f.item(entry, skills.CodexSkill), f.codexName(entry)
+		taken[strings.ToLower(name)] = true
 		if entry.Err == nil {
 			item.ID = "" // Codex goes by the name in the header
 		}
-		if !f.enabled(entry, rules) {
+		if !f.enabled(name, entry.Path, rules) {
 			item.Activation = skills.Off
 		}
 		f.Items = append(f.Items, item)
 	}
 	for _, entry := range f.bound.Commands(filepath.Join(f.dir, "prompts")) {
+		if taken[strings.ToLower(entry.Name)] { // in Codex both work, the prompt under this name
+			entry.Name = "prompts:" + entry.Name
+		}
 		f.Items = append(f.Items, f.item(entry, skills.CodexPrompt))
 	}
 	f.leaveFolder("agents")
@@ -68,17 +73,17 @@ func (f *finder) codexRules() ([]codexRule, error) {
 	return config.Skills.Config, nil
 }
 
-// enabled applies the last rule that names the skill or its place.
-func (f *finder) enabled(entry library.Entry, rules []codexRule) bool {
-	if len(rules) == 0 {
-		return true
-	}
+func (f *finder) codexName(entry library.Entry) string {
 	content, _ := f.bound.ReadText(entry.Path) // a skill that cannot be read is reported when it is loaded
 	doc, _ := frontmatter.Parse(content)
-	name := cmp.Or(doc.Get("name").Word(), entry.Name)
+	return cmp.Or(doc.Get("name").Word(), entry.Name)
+}
+
+// enabled applies the last rule that names the skill or its file.
+func (f *finder) enabled(name, file string, rules []codexRule) bool {
 	enabled := true
 	for _, rule := range rules {
-		if rule.Enabled != nil && (strings.TrimSpace(rule.Name) == name || rule.Path != "" && f.leadsTo(rule.Path, entry.Path)) {
+		if rule.Enabled != nil && (strings.TrimSpace(rule.Name) == name || rule.Path != "" && f.leadsTo(rule.Path, file)) {
 			enabled = *rule.Enabled
 		}
 	}

@@ -214,13 +214,15 @@ Typed.
 -- moved/skills/typed/agents/openai.yaml --
 policy: {allow_implicit_invocation: false}
 dependencies: {tools: [{type: mcp, value: db}]}
+-- moved/prompts/lint.md --
+Prompt $2.
 -- moved/prompts/fix.md --
 Fix $1.
 `)
 	u.Getenv = func(name string) string { return map[string]string{"CODEX_HOME": u.Home + "/moved"}[name] }
 	u.mentions(u.run(Codex()), "the MCP servers in", "the MCP servers that agents/openai.yaml depends on")
 	u.renders(map[string]string{
-		"off": "off: Off.", "named": "off: Named.", "lint": "on: Lint.",
+		"off": "off: Off.", "named": "off: Named.", "lint": "on: Lint.", "prompts:lint": "user-invocable-only: Prompt two.",
 		"typed": "user-invocable-only: Typed.", "fix": "user-invocable-only: Fix one.",
 	})
 }
@@ -234,6 +236,7 @@ func TestSettingsAsPeopleSaveThem(t *testing.T) {
 		{Claude(), "settings.json", "\ufeff{\r\n// mine\r\n\"skillOverrides\": {\"a\": \"off\",},\r\n}", ""},
 		{Claude(), "settings.json", "{\n\"skillOverrides\": oops}", "line 2"},
 		{Claude(), "settings.json", "{\n\"skillOverrides\": []}", "settings.json:2: "},
+		{Claude(), "settings.json", "// deep\n" + strings.Repeat("[", 4<<20), "settings.json:1: "},
 		{Codex(), "config.toml", "\ufeff[[skills.config]]\r\nname = 'a'\r\nenabled = false\r\n", ""},
 		{Codex(), "config.toml", "\n[[skills.config]\n", "line "},
 	} {

@@ -12,7 +12,10 @@ import (
 	"github.com/muse/muse/internal/text"
 )
 
-const maxSettingsSize = 16 << 20
+const (
+	maxSettingsSize = 16 << 20
+	maxLenientSize  = 256 << 10 // the lenient parser has no limit on nesting
+)
 
 // ReadText returns the decoded text of another tool's settings file, or "" if there is none.
 func (b Bound) ReadText(name string) (string, error) {
@@ -34,7 +37,7 @@ func (b Bound) ReadJSON(name string, v any) error {
 	if err = json.Unmarshal(data, v); err == nil {
 		return nil
 	}
-	if bad, ok := errors.AsType[*json.SyntaxError](err); ok && !strings.Contains(bad.Error(), "max depth") {
+	if _, ok := errors.AsType[*json.SyntaxError](err); ok && len(data) <= maxLenientSize {
 		if data, err = hujson.Standardize(data); err != nil {
 			return fmt.Errorf("%s: %s; correct the JSON", name, strings.TrimPrefix(err.Error(), "hujson: "))
 		}

@@ -97,13 +97,13 @@ func (b Bound) plugin(dir string, listing manifest, atTop bool) Plugin {
 	if err == nil {
 		err = b.ReadJSON(filepath.Join(dir, PluginFile), &own)
 	}
-	p := Plugin{Name: cmp.Or(own.Name, listing.Name), Dir: dir, Err: err}
+	p := Plugin{Name: cmp.Or(own.Name, listing.Name, filepath.Base(dir)), Dir: dir, Err: err}
 	if err != nil {
 		return p
 	}
 	skills, commands := slices.Concat(paths{"skills"}, own.Skills, listing.Skills), slices.Concat(own.Commands, listing.Commands)
 	if atTop && listing.Skills != nil {
-		p.Name, skills = listing.Name, listing.Skills
+		p.Name, skills = cmp.Or(listing.Name, p.Name), listing.Skills
 	}
 	if own.Commands == nil && listing.Commands == nil {
 		commands = paths{"commands"}

@@ -13,13 +13,13 @@ func (b Bound) Tree(dir string) ([]Plugin, []Entry, error) {
 		return plugins, nil, err
 	}
 	if exists(dir, PluginFile) {
-		return []Plugin{b.Plugin(dir, filepath.Base(dir))}, nil, nil
+		return []Plugin{b.Plugin(dir, "")}, nil, nil
 	}
 	var plugins []Plugin
 	loose := slices.DeleteFunc(b.Skills(dir), func(e Entry) bool {
 		owner := pluginAbove(dir, e.Path)
 		if owner != "" && !slices.ContainsFunc(plugins, func(p Plugin) bool { return p.Dir == owner }) {
-			plugins = append(plugins, b.Plugin(owner, filepath.Base(owner)))
+			plugins = append(plugins, b.Plugin(owner, ""))
 		}
 		return owner != ""
 	})

@@ -96,12 +96,16 @@ func (p *plan) stage(ctx context.Context, tops []string) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelWrites)
+	tick := p.counter("files written", len(p.writes))
 	for name, f := range p.writes {
 		group.Go(func() error {
+			defer tick()
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			return s.step(func() error { return f.writeTo(s.staging("new", name)) })
+			// Syncing doubles the time, so it is kept for folders that take the place of something.
+			durable := len(p.disk[topOf(name)]) > 0
+			return s.step(func() error { return f.writeTo(s.staging("new", name), durable) })
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -137,7 +141,7 @@ func (s Store) writeJournal(next lock) error {
 	})
 }
 
-func (f file) writeTo(name string) error {
+func (f file) writeTo(name string, durable bool) error {
 	data, mode := f.data, fs.FileMode(0o644)
 	if f.executable {
 		mode = 0o755
@@ -154,10 +158,10 @@ func (f file) writeTo(name string) error {
 			return fmt.Errorf("%s changed while it was being copied; run the command again", f.from)
 		}
 	}
-	return writeNew(name, data, mode)
+	return writeNew(name, data, mode, durable)
 }
 
-func writeNew(name string, data []byte, mode fs.FileMode) error {
+func writeNew(name string, data []byte, mode fs.FileMode, durable bool) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 		return err
 	}
@@ -165,8 +169,10 @@ func writeNew(name string, data []byte, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	_, err = out.Write(data)
-	return errors.Join(err, out.Sync(), out.Close())
+	if _, err = out.Write(data); err == nil && durable {
+		err = out.Sync()
+	}
+	return errors.Join(err, out.Close())
 }
 
 // carry puts a file that stays into the new folder: as a hard link where it can, so that it is the same file.
@@ -186,7 +192,7 @@ func carry(from, to string) error {
 	if err != nil {
 		return err
 	}
-	return writeNew(to, data, info.Mode().Perm())
+	return writeNew(to, data, info.Mode().Perm(), true)
 }
 
 func exists(name string) bool {

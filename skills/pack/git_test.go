@@ -129,7 +129,7 @@ func TestNothingFromAPackRuns(t *testing.T) {
 	ran := filepath.Join(t.TempDir(), "ran")
 	script := "#!/bin/sh\ntouch " + ran + "\n"
 	src := files{"a/SKILL.md": md("a", "!`touch "+ran+"`"), "a/install.sh": script, ".gitattributes": "* filter=x"}.repo(t)
-	files{".git/hooks/post-checkout": script, "a/SKILL.md": read(t, src, "a/SKILL.md")}.writeTo(t, src)
+	files{".git/hooks/post-checkout": script}.writeTo(t, src)
 	git(t, src, "config", "core.fsmonitor", src+"/a/install.sh")
 	gitConfig(t, "[filter \"x\"]\nsmudge = "+src+"/a/install.sh\nclean = "+src+"/a/install.sh\n")
 	for _, source := range []string{src, "file://" + src} {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/muse/muse/internal/library"
 	"github.com/muse/muse/internal/text"
@@ -163,17 +162,12 @@ func (p *plan) install(from origin, candidates []*candidate, chosen map[string]b
 
 // read takes in the candidates' files.
 func (p *plan) read(candidates []*candidate) {
-	var progress sync.Mutex
-	done := 0
+	tick := p.counter("skills read", len(candidates))
 	inParallel(candidates, func(c *candidate) {
 		if c.usable() {
 			c.part.bundle.read(p.store)
 		}
-		progress.Lock()
-		defer progress.Unlock()
-		if done++; p.Progress != nil {
-			p.Progress(done, len(candidates))
-		}
+		tick()
 	})
 }
 

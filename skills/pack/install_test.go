@@ -194,6 +194,13 @@ func TestMarketplace(t *testing.T) {
 	visible(t, s, "docs:pdf ops:up ops:x")
 }
 
+func TestProgress(t *testing.T) {
+	var got []string
+	progress := func(what string, done, total int) { got = append(got, fmt.Sprint(done, "/", total, " ", what)) }
+	expect(t, "installed a")(newStore(t).Install(t.Context(), files{"SKILL.md": md("a"), "x": ""}.folder(t), Options{Progress: progress}))
+	equal(t, got, []string{"1/1 skills read", "1/2 files written", "2/2 files written"})
+}
+
 func TestNotes(t *testing.T) {
 	builtIn, _ := skills.Scan(skills.Root{Dir: files{"plan/SKILL.md": md("plan")}.folder(t)})
 	src := files{

@@ -57,11 +57,12 @@ func resolved(name string) string {
 
 // Options adjust a run.
 type Options struct {
-	Skills   []string              // the ids to act on; none means all. NAME will do for PLUGIN:NAME
-	Force    bool                  // replace edited copies, and skills from another source
-	DryRun   bool                  // report, and write nothing
-	BuiltIn  *skills.Catalog       // if set, a skill that shadows one of these gets a note
-	Progress func(done, total int) // if set, called as skills are read
+	Skills  []string        // the ids to act on; none means all. NAME will do for PLUGIN:NAME
+	Force   bool            // replace edited copies, and skills from another source
+	DryRun  bool            // report, and write nothing
+	BuiltIn *skills.Catalog // if set, a skill that shadows one of these gets a note
+	// Progress, if set, is told how many "skills read" and then how many "files written". Calls never overlap.
+	Progress func(what string, done, total int)
 }
 
 // Library is a set of skills that lie in another tool's folders.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/muse/muse/internal/library"
 	"github.com/muse/muse/internal/text"
@@ -97,6 +98,19 @@ func (p *plan) outcome(e entry, reason string) Outcome {
 	return Outcome{ID: cmp.Or(e.id, e.Folder), Path: filepath.Join(p.store.Dir(), e.Folder), Reason: reason}
 }
 
+// counter returns a function that reports one more of total as done.
+func (p *plan) counter(what string, total int) func() {
+	var mutex sync.Mutex
+	done := 0
+	return func() {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if done++; p.Progress != nil {
+			p.Progress(what, done, total)
+		}
+	}
+}
+
 // beside returns what is on disk in the top-level folder that holds name.
 func (p *plan) beside(name string) map[string]digest {
 	top := topOf(name)
@@ -154,8 +168,8 @@ func (p *plan) put(e entry, files map[string]file) (changes []Change, refusal st
 // write plans to write a file, unless it is there.
 func (p *plan) write(name string, f file) []Change {
 	now := p.onDisk(name)
-	lostRunBit := p.owned[name].executable && now.executable && !f.executable
-	if now.satisfies(f.digest) && !lostRunBit && (!p.Force || now.exact == f.exact) {
+	staleRunBit := p.owned[name].executable && now.executable && !f.executable
+	if now.satisfies(f.digest) && !staleRunBit && (!p.Force || now.exact == f.exact) {
 		return nil
 	}
 	if p.writes[name] = f; now == (digest{}) {
