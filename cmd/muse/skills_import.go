@@ -1,0 +1,69 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muse/muse/importer"
+	"github.com/muse/muse/internal/app"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/skills"
+	"github.com/muse/muse/skills/pack"
+)
+
+func (c *cli) importCommand() *cobra.Command {
+	var from string
+	var names []string
+	for _, source := range importer.Sources() {
+		names = append(names, source.Name)
+	}
+	command := c.packCommand(&cobra.Command{
+		Use:     "import --from " + strings.Join(names, "|"),
+		Short:   "Copy another tool's skills, commands and prompts",
+		Example: "  muse skills import --from claude --dry-run\n  muse skills import --from codex --scope project",
+		Args:    cobra.NoArgs,
+	}, func(run packRun, _ []string) (pack.Report, error) {
+		i := slices.Index(names, strings.ToLower(from))
+		if i < 0 {
+			return pack.Report{}, event.Misuse("usage", fmt.Errorf("--from must be %s", strings.Join(names, " or ")))
+		}
+		source := importer.Sources()[i]
+		found, err := source.Find(importEnv(run.place, run.scope))
+		if err != nil {
+			return pack.Report{}, event.Fail("unreadable_library", err)
+		}
+		if len(found.Items) == 0 {
+			c.notify("Found no %s skills, commands or prompts in the %s scope.", source.Doc, run.scope)
+		}
+		return run.store.Import(run.ctx, found, run.Options)
+	})
+	command.Flags().StringVar(&from, "from", "", "the `TOOL` to import from: "+strings.Join(names, " or "))
+	_ = command.RegisterFlagCompletionFunc("from", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return command
+}
+
+func importEnv(place app.Place, scope skills.Scope) importer.Env {
+	env := importer.Env{Home: place.Paths.Home, Getenv: os.Getenv}
+	if scope == skills.Project {
+		env.Project = packProject(place)
+	}
+	return env
+}
+
+// importHints returns a line for each library that muse could import and has not.
+func importHints(place app.Place) (hints []string) {
+	for _, source := range importer.Unimported(importEnv(place, skills.User), storeFor(place, skills.User)) {
+		hints = append(hints, fmt.Sprintf("You have a %s library; `muse skills import --from %s` brings it here.", source.Doc, source.Name))
+	}
+	if !place.Workspace.Trusted || packProject(place) == place.Paths.Home {
+		return hints
+	}
+	for _, source := range importer.Unimported(importEnv(place, skills.Project), storeFor(place, skills.Project)) {
+		hints = append(hints, fmt.Sprintf("This project has a %s library; `muse skills import --from %s --scope project` brings it here.", source.Doc, source.Name))
+	}
+	return hints
+}

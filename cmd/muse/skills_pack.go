@@ -1,0 +1,233 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muse/muse/builtin"
+	"github.com/muse/muse/internal/app"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/skills"
+	"github.com/muse/muse/skills/pack"
+)
+
+// packRun is one command's work on a store.
+type packRun struct {
+	pack.Options
+	ctx   context.Context
+	place app.Place
+	scope skills.Scope
+	store pack.Store
+}
+
+func (c *cli) installCommand() *cobra.Command {
+	return c.packCommand(&cobra.Command{
+		Use:     "install SOURCE",
+		Short:   "Install skills from a folder, a git URL or owner/repo[/path], with an optional #ref",
+		Example: "  muse skills install ../team-skills --scope project\n  muse skills install acme/skills#v2 --skill review",
+		Args:    cobra.ExactArgs(1),
+	}, func(run packRun, args []string) (pack.Report, error) {
+		return run.store.Install(run.ctx, args[0], run.Options)
+	})
+}
+
+func (c *cli) updateCommand() *cobra.Command {
+	return c.lockCommand("update [ID]...", "Move installed skills to what their source has now", "update --scope project --dry-run", cobra.ArbitraryArgs, pack.Store.Update)
+}
+
+func (c *cli) syncCommand() *cobra.Command {
+	return c.lockCommand("sync [ID]...", "Restore missing skills from the locked commit", "sync --scope project", cobra.ArbitraryArgs, pack.Store.Sync)
+}
+
+func (c *cli) uninstallCommand() *cobra.Command {
+	return c.lockCommand("uninstall ID...", "Remove skills that muse installed or imported", "uninstall review", func(command *cobra.Command, args []string) error {
+		if command.Flags().Changed("skill") {
+			return nil
+		}
+		return cobra.MinimumNArgs(1)(command, args)
+	}, pack.Store.Uninstall)
+}
+
+// lockCommand makes a command that acts on installed skills, by id.
+func (c *cli) lockCommand(use, short, example string, args cobra.PositionalArgs, act func(pack.Store, context.Context, pack.Options) (pack.Report, error)) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: short, Example: "  muse skills " + example, Args: args, ValidArgsFunction: c.completeSkillID}
+	return c.packCommand(command, func(run packRun, ids []string) (pack.Report, error) {
+		c.mentionProjectLock(command, run)
+		run.Skills = append(run.Skills, ids...)
+		return act(run.store, run.ctx, run.Options)
+	})
+}
+
+// packCommand gives a command the flags and the report of all that change a store.
+func (c *cli) packCommand(command *cobra.Command, act func(packRun, []string) (pack.Report, error)) *cobra.Command {
+	var options pack.Options
+	flags := command.Flags()
+	flags.StringSliceVar(&options.Skills, "skill", nil, "only the skill with this `ID` (repeatable)")
+	flags.BoolVar(&options.Force, "force", false, "discard your edits to installed copies")
+	flags.BoolVar(&options.DryRun, "dry-run", false, "report, and write nothing")
+	return c.storeCommand(command, func(run packRun, args []string) error {
+		run.Options = options
+		run.BuiltIn, _ = skills.Scan(builtin.Root())
+		run.Progress = c.packProgress()
+		report, err := act(run, args)
+		if errors.Is(err, pack.ErrUnknownSkill) {
+			return event.Fail("unknown_skill", err)
+		} else if err != nil {
+			return event.AsFailure(err, command.Name()+"_failed")
+		}
+		if err := c.report(report, func() { c.showReport(report) }); err != nil {
+			return err
+		}
+		switch {
+		case run.DryRun:
+			c.notify("This was a dry run: nothing was written.")
+		case run.scope == skills.Project && len(report.Installed) > 0 && !run.place.Workspace.Trusted:
+			c.notify("The project's skills load once you run `muse trust`.")
+		}
+		// An import sets aside what did not work in the other tool either. An install of nothing else has failed.
+		unloadable := command.Name() != "import" && len(report.Quarantined) > 0 && len(report.Installed)+len(report.Unchanged) == 0
+		if len(report.Failed) > 0 || unloadable {
+			return exitFailed
+		}
+		return nil
+	})
+}
+
+// storeCommand gives a command --scope, and the store that it picks. No such command needs trust:
+// none runs anything from the workspace, or writes outside the store.
+func (c *cli) storeCommand(command *cobra.Command, act func(packRun, []string) error) *cobra.Command {
+	scope := command.Flags().String("scope", string(skills.User), "whose skills, by `SCOPE`: user or project")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		run := packRun{ctx: command.Context(), scope: skills.Scope(*scope)}
+		if run.scope != skills.User && run.scope != skills.Project {
+			return event.Misuse("usage", fmt.Errorf("--scope %q must be user or project", *scope))
+		}
+		var err error
+		if run.place, err = c.place(); err != nil {
+			return err
+		}
+		run.store = storeFor(run.place, run.scope)
+		return act(run, args)
+	}
+	return command
+}
+
+func storeFor(place app.Place, scope skills.Scope) pack.Store {
+	if scope == skills.Project {
+		return pack.ProjectStore(packProject(place))
+	}
+	return pack.UserStore(place.Paths.Config)
+}
+
+// packProject is the nearest folder that keeps skills, from the workspace up, or else the repository's top.
+func packProject(place app.Place) string {
+	for _, dir := range slices.Backward(place.Workspace.Folders()) {
+		for _, name := range []string{".agents/skills.lock.json", ".agents/skills", ".claude/skills", ".claude/commands", ".codex/skills", ".codex/prompts"} {
+			if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+				return dir
+			}
+		}
+	}
+	return place.Workspace.Root()
+}
+
+func hasLock(store pack.Store) bool {
+	_, err := os.Lstat(store.LockFile())
+	return err == nil
+}
+
+// mentionProjectLock helps whoever forgot --scope.
+func (c *cli) mentionProjectLock(command *cobra.Command, run packRun) {
+	if !command.Flags().Changed("scope") && hasLock(storeFor(run.place, skills.Project)) {
+		c.notify("This is for your own skills; add --scope project for the project's.")
+	}
+}
+
+// packProgress speaks once a second, and at the end of a large batch. A small run says nothing.
+func (c *cli) packProgress() func(what string, done, total int) {
+	last := time.Now()
+	return func(what string, done, total int) {
+		if time.Since(last) >= time.Second || done == total && total >= 200 {
+			last = time.Now()
+			c.notify("%d of %d %s", done, total, what)
+		}
+	}
+}
+
+func (c *cli) showReport(report pack.Report) {
+	var totals []string
+	for _, list := range []struct {
+		label    string
+		outcomes []pack.Outcome
+	}{
+		{"unchanged", report.Unchanged}, {"installed", report.Installed}, {"removed", report.Removed},
+		{"skipped", report.Skipped}, {"quarantined", report.Quarantined}, {"failed", report.Failed},
+	} {
+		for _, o := range list.outcomes {
+			c.print("%-11s  %s", list.label, text.Line(strings.TrimSuffix(o.ID+": "+o.Reason, ": "), 1000))
+			c.showChanges("             ", o.Changes)
+			for _, note := range o.Notes {
+				if list.label != "unchanged" {
+					c.print("             note: %s", text.Line(note, 1000))
+				}
+			}
+		}
+		if n := len(list.outcomes); n > 0 {
+			totals = append(totals, fmt.Sprintf("%d %s", n, list.label))
+		}
+	}
+	for _, note := range report.Notes {
+		c.print("note: %s", text.Line(note, 1000))
+	}
+	if len(totals) == 0 {
+		totals = []string{"Nothing to do"}
+	}
+	c.print("%s.", strings.Join(totals, ", "))
+}
+
+func (c *cli) showChanges(indent string, changes []pack.Change) {
+	for _, change := range changes {
+		c.print("%s%-7s  %s", indent, change.Kind, text.Line(change.Path, 1000))
+	}
+}
+
+func (c *cli) verifyCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "verify",
+		Short:   "Check the installed skills against their lock, offline",
+		Example: "  muse skills verify --scope project",
+		Args:    cobra.NoArgs,
+	}
+	return c.storeCommand(command, func(run packRun, _ []string) error {
+		c.mentionProjectLock(command, run)
+		if run.scope == skills.Project && !hasLock(run.store) { // in CI, a lost lock must not pass
+			return event.Fail("no_lock", fmt.Errorf("%s does not exist; `muse skills install SOURCE --scope project` makes it", run.store.LockFile()))
+		}
+		count, differences, err := run.store.Verify()
+		if err != nil {
+			return event.Fail("verify_failed", err)
+		}
+		err = c.report(struct {
+			OK          bool          `json:"ok"`
+			Skills      int           `json:"skills"`
+			Differences []pack.Change `json:"differences"`
+		}{len(differences) == 0, count, orEmpty(differences)}, func() {
+			c.showChanges("", differences)
+			c.print("Checked %s: %s.", text.Count(count, "skill"), text.Count(len(differences), "difference"))
+		})
+		if err == nil && len(differences) > 0 {
+			c.notify("`muse skills sync --scope %s` restores missing files, and with --force undoes the rest.", run.scope)
+			return exitFailed
+		}
+		return err
+	})
+}
