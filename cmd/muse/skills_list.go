@@ -55,6 +55,9 @@ func (c *cli) listCommand() *cobra.Command {
 			}{listed, orEmpty(library.Diagnostics), listing.Omitted}, func() {
 				c.showSkills(listed)
 				c.showListing(listing, library.Diagnostics)
+				for _, hint := range importHints(place) {
+					c.notify("%s", hint)
+				}
 			})
 		},
 	}
