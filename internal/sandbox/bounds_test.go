@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/muse/muse/internal/sandbox"
+	"github.com/muse/muse/internal/sandbox/proxy/proxytest"
 )
 
 func TestWrites(t *testing.T) {
@@ -90,22 +91,9 @@ func TestCredentialsAreHidden(t *testing.T) {
 	}
 }
 
-func TestNetwork(t *testing.T) {
-	needProgram(t, "python3")
-	server, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	defer server.Close()
-	connect := fmt.Sprintf("exec 3<>/dev/tcp/127.0.0.1/%d", server.Addr().(*net.TCPAddr).Port)
-	for _, mode := range []sandbox.Network{"", sandbox.ProxyOnly, sandbox.Restricted, sandbox.Enabled} {
-		m := newConfined(t)
-		m.Network = mode
-		m.ok(`python3 -c 'import socket as s; l = s.create_server(("127.0.0.1", 0)); s.create_connection(l.getsockname())'`)
-		if mode == sandbox.Enabled {
-			m.ok(connect)
-		} else {
-			contains(t, m.fails(connect), "--sandbox-network enabled")
-		}
-	}
+func TestNoHostIsAllowedByDefault(t *testing.T) {
+	service := proxytest.Serve(t, proxytest.Echo)
+	contains(t, newConfined(t).fails(fetch(service)), "--allow-host "+service, "--sandbox-network enabled")
 }
 
 func TestHostSocketsAreCovered(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -164,26 +165,36 @@ func TestCancelledConfirmIsTriedAgain(t *testing.T) {
 	check(t, m.box().Confirm(t.Context()))
 }
 
+// BenchmarkStep takes turns among the ways to run a command, so that the machine's load weighs on each alike.
 func BenchmarkStep(b *testing.B) {
 	m := newConfined(b)
 	m.host("mkdir .git .agents ~/.ssh ~/.aws; touch ~/.npmrc")
-	m.ok("true")
-	for _, name := range []string{"sandbox", "proxy"} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				_, err := m.box().Run(b.Context(), sandbox.Command{Script: "true"})
-				check(b, err)
-			}
-		})
-		m.made, m.Ask = nil, func(context.Context, sandbox.Destination) bool { return false }
-		m.ok("true")
+	plain := m.box()
+	m.made, m.Ask = nil, func(context.Context, sandbox.Destination) bool { return false }
+	step := func(box *sandbox.Sandbox) error {
+		_, err := box.Run(b.Context(), sandbox.Command{Script: "true"})
+		return err
 	}
-	b.Run("bare", func(b *testing.B) {
-		for b.Loop() {
+	ways := map[string]func() error{
+		"sandbox": func() error { return step(plain) },
+		"proxy":   func() error { return step(m.box()) },
+		"bare": func() error {
 			bare := exec.Command("bwrap", "--unshare-all", "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev",
 				"--proc", "/proc", "--tmpfs", "/tmp", "--bind", m.Workspace, m.Workspace, "bash", "-c", "true")
 			bare.Env = m.Env
-			check(b, bare.Run())
+			return bare.Run()
+		},
+	}
+	times := map[string][]time.Duration{}
+	for b.Loop() {
+		for name, run := range ways {
+			start := time.Now()
+			check(b, run())
+			times[name] = append(times[name], time.Since(start))
 		}
-	})
+	}
+	for name, taken := range times {
+		slices.Sort(taken)
+		b.ReportMetric(taken[len(taken)/2].Seconds()*1000, name+"-ms")
+	}
 }
