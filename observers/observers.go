@@ -1,9 +1,16 @@
 // Package observers runs watchers beside an agent loop. They see a read-only view and propose advice,
 // which package reconciler accepts or turns down.
+//
+// An observer looks locally first. It may then offer a question for a model with [Pass.Consult],
+// and its [Mode] decides whether the [Pool] asks it.
 package observers
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/muse/muse/reconciler"
 )
@@ -18,21 +25,91 @@ const (
 	Stopping                    // after a reply without calls
 )
 
-// An Observer looks at a Pass and may propose advice. Run must not change the Pass.
+var momentNames = []string{"prompted", "stepped", "stopping"}
+
+// String names the moments, with commas between them.
+func (m Moment) String() string {
+	var names []string
+	for i, name := range momentNames {
+		if m&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ",")
+}
+
+// Mode says when an observer may ask a model. The zero Mode acts as Auto.
+type Mode string
+
+// The modes.
+const (
+	Off    Mode = "off"   // the observer does not run
+	Local  Mode = "local" // never
+	Auto   Mode = "auto"  // about a doubt, at most once a turn
+	Always Mode = "model" // whenever it has a question, unless the last one is still open
+)
+
+// ParseMode reads the name of a mode.
+func ParseMode(name string) (Mode, error) {
+	if mode := Mode(strings.ToLower(strings.TrimSpace(name))); slices.Contains([]Mode{Off, Local, Auto, Always}, mode) {
+		return mode, nil
+	}
+	return "", fmt.Errorf("the mode %q is unknown; use off, local, auto or model", name)
+}
+
+// An Observer looks at a Pass and may propose advice. Run must not change the Pass, and is never called twice at once.
 // The pool fills in each proposal's Observer and Step.
 type Observer struct {
 	Name, Doc string
 	On        Moment
 	Run       func(context.Context, *Pass) ([]reconciler.Proposal, error)
+
+	Mode    Mode
+	Model   Model         // without one, every mode but Off acts as Local
+	Timeout time.Duration // of one run, and of one question; a minute if zero
+	Holds   bool          // its advice may hold a stop, so Pool.Review runs it and Pool.Observe does not
 }
+
+// A Model answers one question, in a context of its own and without tools.
+type Model func(ctx context.Context, instructions, evidence string) (answer string, err error)
+
+// A Question puts something to a model, and turns the answer into proposals.
+type Question func(context.Context, Model) ([]reconciler.Proposal, error)
 
 // A Pass is what observers see at one moment. It may gain fields.
 type Pass struct {
-	Moment Moment
-	Step   int      // the reconciler's
-	Prompt string   // what the user asked for in this turn, with the goal's objective
-	Loaded []string // the ids of the skills that the model has read
-	Goal   *Goal    // nil unless the turn works on a goal
+	Moment   Moment
+	Step     int      // the reconciler's
+	Prompt   string   // what the user asked for in this turn, with the goal's objective
+	Reply    string   // the text of the model's latest reply
+	Calls    []Call   // all of this turn's, in order
+	Loaded   []string // the ids of the skills that the model has read
+	ReadOnly bool     // the turn may change nothing
+	Goal     *Goal    // nil unless the turn works on a goal
+
+	seen      int  // of Calls
+	turnStart int  // the Step of the turn's first pass
+	canAsk    bool // a doubtful question would be asked
+	question  Question
+	doubtful  bool
+}
+
+// Recent returns the calls that have run since the observer last looked.
+func (p *Pass) Recent() []Call { return p.Calls[min(p.seen, len(p.Calls)):] }
+
+// Consult offers a question, which is asked in the background once Run has returned.
+// In Auto mode that happens only if it is doubtful: if looking locally did not settle the matter.
+func (p *Pass) Consult(doubtful bool, question Question) { p.doubtful, p.question = doubtful, question }
+
+// A Call is a tool call that has run. The host bounds its texts.
+type Call struct {
+	Tool    string `json:"tool"`
+	Path    string `json:"path,omitempty"`    // of the file that it read or wrote: with slashes, and relative within the workspace
+	Wrote   bool   `json:"wrote,omitempty"`   // it changed that file
+	Content string `json:"content,omitempty"` // what it put there
+	Command string `json:"command,omitempty"`
+	Output  string `json:"output,omitempty"`
+	Failed  bool   `json:"failed,omitempty"`
 }
 
 // Goal is how the work on a goal is going.

@@ -1,113 +1,199 @@
 package observers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/muse/muse/reconciler"
 )
 
 const (
-	runTimeout   = time.Minute
-	failureLimit = 3 // in a row
+	defaultTimeout = time.Minute
+	grace          = 5 * time.Second // past its timeout, after which a job counts as hung
+	failureLimit   = 3               // in a row
+	holdLimit      = 2               // reviews with something to say, in one turn
 )
 
 // A Pool runs observers in the background. One that is slow, hangs, errs or panics never holds up the caller.
 // Use it from one goroutine.
 type Pool struct {
-	members []*member
-	done    chan finding
-	ctx     context.Context
-	cancel  context.CancelFunc
+	members  []*member
+	done     chan *job
+	problems []error
+	turn     poolTurn
 }
 
+type poolTurn struct {
+	begun, over  bool
+	start, holds int
+}
+
+// Findings are what observers have proposed since the pool last gave any, in the observers' order.
+type Findings struct {
+	Proposals   []reconciler.Proposal
+	SwitchedOff []error // for the user: each names an observer, and why it no longer runs or asks
+}
+
+// Effort is what an observer has done in a turn.
+type Effort struct {
+	Observer  string        `json:"observer"`
+	Runs      int           `json:"runs"`
+	Time      time.Duration `json:"time_ns"` // of its runs and questions, which is mostly beside the loop's own
+	Failures  int           `json:"failures,omitempty"`
+	LastError string        `json:"last_error,omitempty"`
+}
+
+// A member is an observer with its two lanes, so that it goes on looking while a question is open.
 type member struct {
 	Observer
-	busy     bool
+	looking, asking lane
+	turn            memberTurn
+}
+
+type lane struct {
+	job      *job
 	failures int
 }
 
-type finding struct {
-	from      *member
-	proposals []reconciler.Proposal
-	err       error
+type memberTurn struct {
+	effort Effort
+	found  []reconciler.Proposal
+	seen   int
+	asked  bool
 }
 
-// NewPool returns a pool of the observers. Close it when the session ends.
+// NewPool returns a pool of the observers. It starts nothing.
 func NewPool(observers ...Observer) *Pool {
-	p := &Pool{done: make(chan finding, len(observers))}
-	p.ctx, p.cancel = context.WithCancel(context.Background())
+	p := &Pool{done: make(chan *job, 2*len(observers))}
 	for _, o := range observers {
-		p.members = append(p.members, &member{Observer: o})
+		if o.Timeout = cmp.Or(o.Timeout, defaultTimeout); o.Mode != Off {
+			p.members = append(p.members, &member{Observer: o})
+		}
 	}
 	return p
 }
 
-// Observe starts each idle observer whose moment it is, and gives those at most wait to finish.
-// It returns what has been proposed since the last call, in the observers' order, so late advice
-// comes with the next one. The errors are for the user: they name observers that were switched off.
-func (p *Pool) Observe(pass Pass, wait time.Duration) (proposals []reconciler.Proposal, switchedOff []error) {
-	found := map[*member][]reconciler.Proposal{}
-	awaited := map[*member]bool{}
-	collect := func(f finding) {
-		delete(awaited, f.from)
-		found[f.from] = append(found[f.from], f.proposals...)
-		if err := f.from.finish(f.err); err != nil {
-			switchedOff = append(switchedOff, err)
-		}
+// Observe starts each idle observer whose moment it is, and gives those at most wait to finish looking.
+// It does not wait for their questions. Late advice comes with later findings. All the work ends with ctx.
+func (p *Pool) Observe(ctx context.Context, pass Pass, wait time.Duration) Findings {
+	started := p.start(ctx, pass, false)
+	p.wait(ctx, wait, func(m *member) bool { return m.looking.job != nil && slices.Contains(started, m) })
+	return p.findings(false)
+}
+
+// Await gives all that Observe has started, questions too, at most wait to finish.
+func (p *Pool) Await(ctx context.Context, wait time.Duration) Findings {
+	p.wait(ctx, wait, func(m *member) bool { return !m.Holds && m.busy() })
+	return p.findings(false)
+}
+
+// Review asks the observers that may hold a stop whether the agent should go on, and gives them at most wait.
+// What they have not said by then is dropped. After two reviews with proposals, the rest of the turn's are silent.
+func (p *Pool) Review(ctx context.Context, pass Pass, wait time.Duration) Findings {
+	if p.turn.holds >= holdLimit {
+		return Findings{}
 	}
-	for len(p.done) > 0 {
-		collect(<-p.done)
+	started := p.start(ctx, pass, true)
+	p.wait(ctx, wait, func(m *member) bool { return m.busy() && slices.Contains(started, m) })
+	for _, m := range started {
+		m.abandon()
 	}
+	findings := p.findings(true)
+	if len(findings.Proposals) > 0 {
+		p.turn.holds++
+	}
+	return findings
+}
+
+// EndTurn cancels what is still running, without waiting for it, and drops the advice that came too late.
+// It returns the effort of each observer that ran.
+func (p *Pool) EndTurn() (efforts []Effort) {
+	p.turn.over = true
+	p.drain()
 	for _, m := range p.members {
-		if m.On&pass.Moment != 0 && !m.busy && m.failures < failureLimit {
-			m.busy, awaited[m] = true, true
-			go p.run(m, pass)
+		if m.abandon(); m.turn.effort.Runs > 0 {
+			m.turn.effort.Observer = m.Name
+			efforts = append(efforts, m.turn.effort)
 		}
+		m.turn = memberTurn{}
 	}
-	for deadline := time.After(wait); len(awaited) > 0; {
+	p.turn = poolTurn{}
+	return efforts
+}
+
+func (p *Pool) start(ctx context.Context, pass Pass, holders bool) (started []*member) {
+	p.drain()
+	if !p.turn.begun {
+		p.turn.begun, p.turn.start = true, pass.Step
+	}
+	pass.Calls, pass.turnStart = slices.Clip(pass.Calls), p.turn.start
+	for _, m := range p.members {
+		if m.Holds != holders || m.On&pass.Moment == 0 || m.looking.job != nil || m.looking.failures >= failureLimit {
+			continue
+		}
+		own := pass
+		own.seen, m.turn.seen = m.turn.seen, len(pass.Calls)
+		own.canAsk = m.mayAsk(true)
+		m.turn.effort.Runs++
+		p.launch(ctx, m, &m.looking, &own, func(ctx context.Context) ([]reconciler.Proposal, error) { return m.Run(ctx, &own) })
+		started = append(started, m)
+	}
+	return started
+}
+
+func (p *Pool) wait(ctx context.Context, limit time.Duration, awaited func(*member) bool) {
+	defer p.drain()
+	for deadline := time.After(limit); slices.ContainsFunc(p.members, awaited); {
 		select {
-		case f := <-p.done:
-			collect(f)
+		case j := <-p.done:
+			p.finish(j)
 		case <-deadline:
-			clear(awaited)
+			return
+		case <-ctx.Done():
+			return
 		}
+	}
+}
+
+// drain takes in the jobs that have ended, and gives up on those that hang.
+func (p *Pool) drain() {
+	for len(p.done) > 0 {
+		p.finish(<-p.done)
 	}
 	for _, m := range p.members {
-		proposals = append(proposals, found[m]...)
-	}
-	return proposals, switchedOff
-}
-
-func (p *Pool) run(m *member, pass Pass) {
-	f := finding{from: m}
-	defer func() {
-		if r := recover(); r != nil {
-			f.err = fmt.Errorf("panic: %v", r)
+		for _, l := range m.lanes() {
+			if l.job != nil && l.failures < failureLimit && time.Since(l.job.began) > m.Timeout+grace {
+				l.job.abandon()
+				p.switchOff(m, l, fmt.Errorf("it has hung for more than %v", m.Timeout))
+			}
 		}
-		p.done <- f
-	}()
-	ctx, cancel := context.WithTimeout(p.ctx, runTimeout)
-	defer cancel()
-	proposals, err := m.Run(ctx, &pass)
-	for _, proposal := range proposals {
-		proposal.Observer, proposal.Step = m.Name, pass.Step
-		f.proposals = append(f.proposals, proposal)
 	}
-	f.err = err
 }
 
-// finish notes how a run ended, and returns an error if that switches the observer off.
-func (m *member) finish(err error) error {
-	m.busy = false
-	if err == nil {
-		m.failures = 0
-	} else if m.failures++; m.failures == failureLimit {
-		return fmt.Errorf("the %s observer failed %d times and is switched off: %w", m.Name, failureLimit, err)
+func (p *Pool) findings(holders bool) Findings {
+	findings := Findings{SwitchedOff: p.problems}
+	p.problems = nil
+	for _, m := range p.members {
+		if m.Holds == holders {
+			findings.Proposals, m.turn.found = append(findings.Proposals, m.turn.found...), nil
+		}
 	}
-	return nil
+	return findings
 }
 
-// Close cancels the observers that are still running. It does not wait for them.
-func (p *Pool) Close() { p.cancel() }
+func (m *member) lanes() []*lane { return []*lane{&m.looking, &m.asking} }
+
+func (m *member) busy() bool {
+	return slices.ContainsFunc(m.lanes(), func(l *lane) bool { return l.job != nil && !l.job.abandoned })
+}
+
+func (m *member) abandon() {
+	for _, l := range m.lanes() {
+		if l.job != nil {
+			l.job.abandon()
+		}
+	}
+}

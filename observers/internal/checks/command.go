@@ -1,0 +1,107 @@
+// Package checks tells which commands change code or test it, and how a project is tested.
+// It guesses from names, which is enough for advice and would not be for approval.
+package checks
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A Stage is one simple command of a script.
+type Stage struct {
+	Check   bool     // it runs tests, a build or a linter
+	Unknown bool     // it runs something that may be such a check
+	Writes  []string // the files that it plainly changes
+}
+
+// Lists of words, each with a space on either side.
+const (
+	wrappers = " env time timeout nice sudo xvfb-run npx bunx uvx exec command "
+	checkers = " pytest py.test unittest tox nox mypy pyright ruff jest vitest mocha tsc eslint playwright rspec phpunit ctest bats " +
+		"gcc g++ cc clang clang++ javac rustc ninja golangci-lint staticcheck gotestsum shellcheck xcodebuild msbuild py_compile compileall "
+	launchers = " go cargo npm pnpm yarn bun deno node make just task rake mvn mvnw gradle gradlew sbt dotnet swift mix zig bazel cmake " +
+		"composer bundle rails uv poetry pipenv hatch pdm python python3 ruby php sh bash dart flutter stack cabal "
+	checkVerbs = " test tests check build vet lint verify compile typecheck clippy spec nextest package ci "
+	setUpVerbs = " install add get mod fmt format clean init remove sync "
+	inert      = " cd ls cat head tail grep rg find wc echo printf pwd git diff sed awk sort tee mkdir touch cp mv rm chmod true test [ " +
+		"export set which gofmt prettier black "
+)
+
+func among(list, word string) bool { return word != "" && strings.Contains(list, " "+word+" ") }
+
+// Stages returns the simple commands of a script, in the order written.
+func Stages(script string) (stages []Stage) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		return []Stage{{Unknown: true}}
+	}
+	for node := range syntax.Preorder(file) {
+		switch n := node.(type) {
+		case *syntax.CallExpr:
+			var words []string
+			for _, arg := range n.Args {
+				words = append(words, literal(arg))
+			}
+			stages = append(stages, classify(words))
+		case *syntax.Redirect:
+			if target := literal(n.Word); (n.Op == syntax.RdrOut || n.Op == syntax.AppOut) && path.Ext(target) != "" {
+				stages = append(stages, Stage{Writes: []string{target}})
+			}
+		}
+	}
+	return stages
+}
+
+// literal returns a word without its quotes, or "" if the shell would expand it.
+func literal(word *syntax.Word) string {
+	if len(word.Parts) == 1 {
+		switch part := word.Parts[0].(type) {
+		case *syntax.SglQuoted:
+			return part.Value
+		case *syntax.DblQuoted:
+			return (&syntax.Word{Parts: part.Parts}).Lit()
+		}
+	}
+	return word.Lit()
+}
+
+func classify(words []string) Stage {
+	for len(words) > 1 && (among(wrappers, words[0]) || strings.Contains(words[0], "=") || strings.IndexAny(words[0], "-0123456789") == 0) {
+		words = words[1:]
+	}
+	if len(words) == 0 {
+		return Stage{}
+	}
+	program, args := path.Base(words[0]), words[1:]
+	switch {
+	case program == "tee", (program == "sed" || program == "perl") && slices.ContainsFunc(args, inPlace):
+		return Stage{Writes: slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !looksLikeFile(arg) })}
+	case among(inert, program), slices.Contains(args, "--version"):
+		return Stage{}
+	case among(launchers, program) && len(args) > 0 && among(setUpVerbs, args[0]) && !slices.ContainsFunc(args, isCheckVerb):
+		return Stage{}
+	case namesCheck(program), program == "make" && len(args) == 0, among(launchers, program) && slices.ContainsFunc(args, namesCheck):
+		return Stage{Check: true}
+	}
+	return Stage{Unknown: true}
+}
+
+func inPlace(arg string) bool {
+	return strings.HasPrefix(arg, "-i") || strings.HasPrefix(arg, "-pi") || strings.HasPrefix(arg, "--in-place")
+}
+
+func looksLikeFile(arg string) bool {
+	extension := path.Ext(arg)
+	return len(extension) > 1 && !strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, " ;|\\")
+}
+
+func isCheckVerb(word string) bool { return among(checkVerbs, word) }
+
+// namesCheck is true of pytest, test:unit, --test and scripts/run_tests.sh.
+func namesCheck(word string) bool {
+	parts := strings.FieldsFunc(path.Base(word), func(r rune) bool { return strings.ContainsRune("-_.:", r) })
+	return among(checkers, path.Base(word)) || !strings.Contains(word, " ") && slices.ContainsFunc(parts, isCheckVerb)
+}

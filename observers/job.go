@@ -1,0 +1,95 @@
+package observers
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/reconciler"
+)
+
+// A job is one run of an observer, or one question. It keeps its lane until it ends, so a hung one is never doubled.
+type job struct {
+	member    *member
+	lane      *lane
+	pass      *Pass
+	parent    context.Context
+	cancel    context.CancelFunc
+	began     time.Time
+	abandoned bool
+
+	// Set by the job's goroutine, and read once it is done.
+	proposals []reconciler.Proposal
+	err       error
+	took      time.Duration
+	cancelled bool // by the caller, which is no fault of the observer
+}
+
+func (p *Pool) launch(parent context.Context, m *member, l *lane, pass *Pass, work func(context.Context) ([]reconciler.Proposal, error)) {
+	ctx, cancel := context.WithTimeout(parent, m.Timeout)
+	j := &job{member: m, lane: l, pass: pass, parent: parent, cancel: cancel, began: time.Now()}
+	l.job = j
+	go func() {
+		defer func() {
+			if r := recover(); r != nil {
+				j.err = fmt.Errorf("panic: %v", r)
+			}
+			j.took, j.cancelled = time.Since(j.began), parent.Err() != nil
+			cancel()
+			p.done <- j
+		}()
+		j.proposals, j.err = work(ctx)
+	}()
+}
+
+func (j *job) abandon() {
+	if !j.abandoned {
+		j.abandoned = true
+		j.member.turn.effort.Time += time.Since(j.began)
+		j.cancel()
+	}
+}
+
+// finish takes in a job that has ended, and asks the question that it left.
+func (p *Pool) finish(j *job) {
+	m, l := j.member, j.lane
+	if l.job = nil; j.abandoned {
+		return
+	}
+	if m.turn.effort.Time += j.took; j.cancelled {
+		return
+	}
+	for _, proposal := range j.proposals {
+		proposal.Observer, proposal.Step = m.Name, j.pass.Step
+		m.turn.found = append(m.turn.found, proposal)
+	}
+	if j.err != nil {
+		m.turn.effort.Failures++
+		m.turn.effort.LastError = text.Line(j.err.Error(), 500)
+		if l.failures++; l.failures == failureLimit {
+			p.switchOff(m, l, fmt.Errorf("it failed %d times in a row: %w", failureLimit, j.err))
+		}
+		return
+	}
+	l.failures = 0
+	if l == &m.looking && j.pass.question != nil && !p.turn.over && j.parent.Err() == nil && m.mayAsk(j.pass.doubtful) {
+		m.turn.asked = true
+		p.launch(j.parent, m, &m.asking, j.pass, func(ctx context.Context) ([]reconciler.Proposal, error) { return j.pass.question(ctx, m.Model) })
+	}
+}
+
+func (m *member) mayAsk(doubtful bool) bool {
+	if m.Model == nil || m.Mode == Local || m.asking.job != nil || m.asking.failures >= failureLimit {
+		return false
+	}
+	return m.Mode == Always || doubtful && !m.turn.asked
+}
+
+func (p *Pool) switchOff(m *member, l *lane, why error) {
+	what := "is switched off"
+	if l.failures = failureLimit; l == &m.asking {
+		what = "no longer asks a model"
+	}
+	p.problems = append(p.problems, fmt.Errorf("the %s observer %s, as %w", m.Name, what, why))
+}
