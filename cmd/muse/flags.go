@@ -14,10 +14,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/advice"
 	"github.com/muse/muse/internal/app"
 	"github.com/muse/muse/internal/approval"
 	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/plugin"
 	"github.com/muse/muse/internal/sandbox"
+	"github.com/muse/muse/observers"
 )
 
 // sessionFlags are the flags of a command that runs the agent.
@@ -65,7 +68,7 @@ func (f *sessionFlags) define(set *pflag.FlagSet) {
 	set.DurationVar(&o.Limits.Time, "timeout", 0, "stop after this much running time, such as 30m")
 
 	set.StringSliceVar(&f.observers, "observer", nil,
-		fmt.Sprintf("`NAME=MODE`: %s = %s (repeatable)", strings.Join(app.ObserverNames, "|"), strings.Join(app.ObserverModes, "|")))
+		"`NAME=MODE`: "+strings.Join(advice.BuiltInNames(), ", ")+" or a plug-in = off, local, auto or model (repeatable)")
 	set.BoolVar(&f.noReminders, "disable-reminders", false, "turn every observer off; audits and limits stay")
 
 	set.StringVar(&f.approvalMode, "approval-mode", string(approval.OnRequest), "`MODE`: on-request, untrusted or never")
@@ -93,7 +96,7 @@ func (f *sessionFlags) resolve(set *pflag.FlagSet, place app.Place) (app.Options
 	var errs [4]error
 	o.ApprovalMode, errs[0] = approval.ParseMode(f.approvalMode)
 	o.Network, errs[1] = sandbox.ParseNetwork(f.network)
-	o.Observers, errs[2] = f.observerModes()
+	o.Observers, errs[2] = f.observerModes(typed)
 	o.SessionID, errs[3] = sessionID(set.Changed("session-id"), o.SessionID)
 	if f.yolo {
 		o.ApprovalMode = approval.OnRequest
@@ -152,20 +155,20 @@ func (f *sessionFlags) checkValues(set *pflag.FlagSet) error {
 	return nil
 }
 
-func (f *sessionFlags) observerModes() (map[string]string, error) {
-	modes := map[string]string{}
+// observerModes checks only the names that were typed, since a setting may be for another project's plug-in.
+func (f *sessionFlags) observerModes(typed []string) (advice.Modes, error) {
+	modes := advice.Modes{Named: map[string]observers.Mode{}, AllOff: f.noReminders}
 	for _, entry := range f.observers {
-		name, mode, _ := strings.Cut(strings.TrimSpace(entry), "=")
-		if !slices.Contains(app.ObserverNames, name) || !slices.Contains(app.ObserverModes, mode) {
-			return nil, fmt.Errorf("--observer %q must be NAME=MODE, with a name among %s and a mode among %s",
-				entry, strings.Join(app.ObserverNames, ", "), strings.Join(app.ObserverModes, ", "))
+		name, word, _ := strings.Cut(entry, "=")
+		mode, err := observers.ParseMode(word)
+		if err != nil {
+			return modes, fmt.Errorf("--observer %q must be NAME=MODE: %w", entry, err)
 		}
-		modes[name] = mode
-	}
-	for _, name := range app.ObserverNames {
-		if f.noReminders {
-			modes[name] = "off"
+		name = strings.TrimSpace(name)
+		if slices.Contains(typed, entry) && !slices.Contains(advice.BuiltInNames(), name) && !plugin.Exists(f.options.Paths, f.options.Workspace, name) {
+			return modes, fmt.Errorf("--observer %q names no observer; use %s, or a plug-in from `muse observers list`", entry, strings.Join(advice.BuiltInNames(), ", "))
 		}
+		modes.Named[name] = mode
 	}
 	return modes, nil
 }

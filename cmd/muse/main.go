@@ -73,7 +73,8 @@ func cancelOnSignal() context.Context {
 
 func (c *cli) rootCommand() *cobra.Command {
 	root := group("muse", "A coding agent whose goals close only on proof",
-		c.execCommand(), c.demoCommand(), c.skillsCommand(), c.memoryCommand(), c.trustCommand(), c.doctorCommand())
+		c.execCommand(), c.demoCommand(), c.skillsCommand(), c.memoryCommand(),
+		c.observersCommand(), c.traceCommand(), c.trustCommand(), c.doctorCommand())
 	root.Example = `  muse demo
   muse exec --trust-workspace --goal "Make the failing tests pass" --check "go test ./..."`
 	root.SilenceErrors, root.SilenceUsage = true, true
@@ -83,7 +84,7 @@ func (c *cli) rootCommand() *cobra.Command {
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&c.workspace, "workspace", ".", "work in `DIR`")
-	flags.BoolVar(&c.trustWorkspace, "trust-workspace", false, "load the workspace's rules and skills, for this run only")
+	flags.BoolVar(&c.trustWorkspace, "trust-workspace", false, "load the workspace's rules, skills, notes and observers, for this run only")
 	flags.BoolVar(&c.json, "json", false, "print JSON on stdout")
 	return root
 }

@@ -11,7 +11,8 @@ import (
 
 func (c *cli) skillsCommand() *cobra.Command {
 	command := group("skills", "Find, write and share skills",
-		c.listCommand(), c.searchCommand(), c.inspectCommand(), c.validateCommand(), c.newCommand(),
+		c.listCommand(), c.searchCommand(), c.inspectCommand(), c.validateCommand(), c.newCommand(), c.evalCommand(),
+		c.importCommand(), c.installCommand(), c.updateCommand(), c.syncCommand(), c.verifyCommand(), c.uninstallCommand(),
 		c.activationCommand("enable", skills.On, "Offer a skill to the model"),
 		c.activationCommand("user-only", skills.UserOnly, "Hide a skill from the model; it still works when typed"),
 		c.activationCommand("disable", skills.Off, "Switch a skill off"),

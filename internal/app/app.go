@@ -14,20 +14,22 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/advice"
 	"github.com/muse/muse/internal/agent"
 	"github.com/muse/muse/internal/approval"
 	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/memory"
 	"github.com/muse/muse/internal/meter"
 	"github.com/muse/muse/internal/sandbox"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/tool"
 	"github.com/muse/muse/internal/tool/dialog"
 	"github.com/muse/muse/internal/tool/files"
+	"github.com/muse/muse/internal/tool/memorytools"
 	"github.com/muse/muse/internal/tool/shell"
 	"github.com/muse/muse/internal/tool/skilltools"
-	"github.com/muse/muse/observers"
 	"github.com/muse/muse/skills"
 )
 
@@ -47,7 +49,7 @@ type Options struct {
 	ContextWindow int
 	Limits        goals.Budget // only those that the user gave
 
-	Observers map[string]string // modes, by observer
+	Observers advice.Modes
 
 	ApprovalMode   approval.Mode
 	NoApprovals    bool
@@ -69,7 +71,7 @@ type Input struct {
 // Run handles one input, in a new session or a continued one. An error means that no turn started.
 func Run(ctx context.Context, options Options, input Input) (event.Terminal, error) {
 	s := &run{Options: options, log: &session.Log{}}
-	s.library = LoadSkills(s.Place)
+	s.library, s.notes = LoadSkills(s.Place), s.Notes()
 	request, err := interpret(input, s.library.Catalog, s.Workspace.Dir)
 	if err != nil {
 		return event.Terminal{}, event.AsFailure(err, "invalid_prompt")
@@ -96,12 +98,12 @@ type run struct {
 	log     *session.Log
 	folder  string // the session's own
 	library Library
+	notes   *memory.Store
 	indexed <-chan struct{}
 	model   llm.Model
 	info    llm.Info
 	box     *sandbox.Sandbox
 	shelf   skilltools.Shelf
-	pool    *observers.Pool
 	loop    agent.Loop
 	opening []session.Payload // logged once the turn has started
 }
@@ -118,11 +120,17 @@ func (s *run) connect(ctx context.Context) error {
 		}
 		s.model, s.info = client, client.Info()
 	}
-	if price, ok := s.Settings.Prices[s.info.Model]; ok {
-		s.info.Price = &price
-	}
+	s.info = s.priced(s.info)
 	s.ContextWindow = cmp.Or(s.ContextWindow, s.info.ContextWindow)
 	return meter.CheckPrice(s.Limits, s.info)
+}
+
+// priced adds the price from the settings, if they have one.
+func (p Place) priced(model llm.Info) llm.Info {
+	if price, ok := p.Settings.Prices[model.Model]; ok {
+		model.Price = &price
+	}
+	return model
 }
 
 // openLog continues the session if it exists, and otherwise starts it.
@@ -167,18 +175,18 @@ func (s *run) openFile(path string) error {
 func (s *run) wire() {
 	s.box = sandbox.New(s.sandboxPolicy())
 	s.shelf = skilltools.Shelf{Catalog: s.library.Catalog, ProjectDir: s.Workspace.Root(), SessionID: s.SessionID}
-	s.pool = observers.NewPool(s.activeObservers()...)
+	s.wireAdvice()
 	s.driver.Log, s.driver.Meter = s.log, &s.meter
 	s.driver.Auditor = &goals.Auditor{
 		Workspace: s.Workspace.Dir, Store: filepath.Join(s.folder, "pins"), Run: s.runCheck, Judge: s.askJudge,
 	}
 	s.loop = agent.Loop{
 		Model: s.metered(event.Agent), Log: s.log, Transcript: &s.transcript, Approve: s.approve,
-		Advisers: []agent.Adviser{s.awaitUser, s.driver.Advise, s.warnOfLimit, s.observe},
+		Advisers: []agent.Adviser{s.awaitUser, s.driver.Advise, s.warnOfLimit, s.advice.Advise},
 		Tools: slices.Concat(
 			files.Tools(files.Bounds{Workspace: s.Workspace.Dir, ResolveRead: s.box.ResolveRead, ResolveWrite: s.box.ResolveWrite}),
 			[]tool.Tool{shell.Tool(s.box, s.readOnly), dialog.WriteTodos(), dialog.RequestUserInput(), dialog.SubmitPlan(s.Workspace.Dir)},
-			s.shelf.Tools(), s.driver.Tools(),
+			s.shelf.Tools(), s.driver.Tools(), memorytools.Tools(s.notes),
 		),
 	}
 }
@@ -207,7 +215,6 @@ func (s *run) metered(spender string) llm.Model {
 
 func (s *run) close() {
 	if s.box != nil {
-		s.pool.Close()
 		s.box.Close()
 	}
 	if s.NoLog && s.folder != "" {

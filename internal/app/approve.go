@@ -3,6 +3,8 @@ package app
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"github.com/muse/muse/internal/approval"
 	"github.com/muse/muse/internal/session"
@@ -26,6 +28,9 @@ func (s *run) approve(_ context.Context, name string, action tool.Action) sessio
 		call.Writes = nil // it only adds a file to the folder of plans
 	}
 	verdict := s.approvalPolicy().Review(call)
+	if strings.HasSuffix(name, "_memory") && len(action.Writes) > 0 && verdict.Outcome != approval.Denied {
+		verdict = s.reviewNote(action.Writes[0])
+	}
 	switch {
 	case verdict.Outcome != approval.Held:
 		return session.Decision{Allowed: verdict.Outcome == approval.Allowed, Reason: verdict.Reason}
@@ -33,6 +38,18 @@ func (s *run) approve(_ context.Context, name string, action tool.Action) sessio
 		return session.Decision{Allowed: true, Reason: "--yolo turns approvals off"}
 	}
 	return session.Decision{Reason: "denied, because it needs approval and this run has no one to ask: " + verdict.Reason}
+}
+
+// reviewNote holds a change to the team's notes, which reach everyone's prompts, and allows one to the user's own.
+func (s *run) reviewNote(file string) approval.Verdict {
+	if !strings.HasPrefix(file, s.notes.TeamDir()+string(filepath.Separator)) {
+		return approval.Verdict{Outcome: approval.Allowed, Reason: "a personal note"}
+	}
+	verdict := approval.Verdict{Outcome: approval.Held, Reason: "the team's notes change only with the user's consent; use the scope project instead"}
+	if s.ApprovalMode == approval.Never {
+		verdict.Outcome = approval.Denied
+	}
+	return verdict
 }
 
 func (s *run) approvalPolicy() approval.Policy {

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/sandbox"
 	"github.com/muse/muse/internal/session"
@@ -32,7 +33,7 @@ func (s *run) runCheck(ctx context.Context, check goals.Run) (goals.Outcome, err
 
 // askJudge puts the evidence to the model in a context of its own, without tools.
 func (s *run) askJudge(ctx context.Context, instructions, evidence string) (string, error) {
-	reply, err := s.metered("judge").Complete(ctx, llm.Request{
+	reply, err := s.metered(event.Judge).Complete(ctx, llm.Request{
 		System: instructions, Messages: []llm.Message{{Role: llm.User, Text: evidence}},
 	})
 	if s.info.Provider == "echo" {

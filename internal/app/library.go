@@ -10,6 +10,8 @@ import (
 
 	"github.com/muse/muse/builtin"
 	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/memory"
+	"github.com/muse/muse/internal/plugin"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/skills"
@@ -36,7 +38,12 @@ func LoadSkills(p Place) Library {
 	return Library{catalog, diagnostics}
 }
 
-// Contributions lists the rules and skill folders that trusting the workspace loads, relative to its root.
+// Notes opens the notes that this place can see.
+func (p Place) Notes() *memory.Store {
+	return memory.Open(memory.Options{DataDir: p.Paths.Data, CacheDir: p.Paths.Cache, Root: p.Workspace.Root(), Trusted: p.Workspace.Trusted})
+}
+
+// Contributions lists the rules, and the folders of skills, notes and observers, that trusting the workspace loads, relative to its root.
 func (p Place) Contributions() []string {
 	paths := p.ruleFiles()
 	own := skills.UserRoots(p.Paths.Home, p.Paths.Config)
@@ -44,6 +51,11 @@ func (p Place) Contributions() []string {
 		isOwn := slices.ContainsFunc(own, func(r skills.Root) bool { return r.Dir == root.Dir })
 		if _, err := os.Lstat(root.Dir); err == nil && !isOwn {
 			paths = append(paths, root.Dir)
+		}
+	}
+	for _, folder := range append(plugin.ProjectFolders(p.Workspace), filepath.Join(p.Workspace.Root(), ".agents", "memory")) {
+		if _, err := os.Lstat(folder); err == nil {
+			paths = append(paths, folder)
 		}
 	}
 	for i, path := range paths {
@@ -84,7 +96,7 @@ func (l Library) notices() (notices []session.Payload) {
 	return notices
 }
 
-// warmIndex opens the search index in the background. The function that it returns waits for that,
+// warmIndex opens the search indexes in the background. The function that it returns waits for that,
 // since a short run that left first would never write the cache.
 func (s *run) warmIndex(ctx context.Context) (wait func()) {
 	done := make(chan struct{})
@@ -93,6 +105,9 @@ func (s *run) warmIndex(ctx context.Context) (wait func()) {
 		defer close(done)
 		if s.observing("skill") && slices.ContainsFunc(s.library.Catalog.All(), skills.Summary.ModelVisible) {
 			s.library.Catalog.Warm()
+		}
+		if s.observing("memory") {
+			s.notes.Warm()
 		}
 	}()
 	return func() {

@@ -1,32 +1,98 @@
 package app
 
 import (
+	"cmp"
 	"context"
-	"slices"
-	"strings"
+	"fmt"
+	"sync"
 	"time"
 
+	"github.com/muse/muse/internal/advice"
 	"github.com/muse/muse/internal/agent"
 	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/meter"
+	"github.com/muse/muse/internal/plugin"
 	"github.com/muse/muse/observers"
-	"github.com/muse/muse/reconciler"
+	"github.com/muse/muse/skills"
 )
 
-// ObserverNames and ObserverModes are what --observer accepts.
-var (
-	ObserverNames = []string{"skill", "goal"}
-	ObserverModes = []string{"off", "local", "auto"}
-)
-
-func (s *run) observing(name string) bool { return s.Observers[name] != "off" }
-
-func (s *run) activeObservers() []observers.Observer {
-	all := []observers.Observer{observers.SkillRecall(s.library.Catalog), observers.GoalTracking()}
-	return slices.DeleteFunc(all, func(o observers.Observer) bool { return !s.observing(o.Name) })
+// Plugins loads the observer plug-ins of this place.
+func (p Place) Plugins() ([]plugin.Plugin, []skills.Diagnostic) {
+	return plugin.Load(p.Paths, p.Workspace, append(advice.BuiltInNames(), event.Agent, event.Judge))
 }
 
-func (s *run) observerWait() time.Duration {
-	return time.Duration(s.Settings.ObserverWaitMS) * time.Millisecond
+// ObserverModel returns the model that observers ask: observer_model, or else the working one, at the same server.
+// It announces no retries, since nobody waits for it.
+func (o Options) ObserverModel(ctx context.Context, working string) (meter.Model, error) {
+	options := o.Model
+	options.Model, options.OnRetry = cmp.Or(o.Settings.ObserverModel, working), nil
+	if o.Settings.ObserverModel != "" {
+		options.ReasoningEffort = "" // it was chosen for another model
+	}
+	client, err := llm.Connect(ctx, options)
+	if err != nil {
+		return meter.Model{}, err
+	}
+	return meter.Model{Next: client, Info: o.priced(client.Info())}, nil
+}
+
+// work runs the loop with the observers beside it. Once it returns, none of them writes to the log.
+func (s *run) work(ctx context.Context) error {
+	asker := &advice.Asker{Started: s.started, Connect: sync.OnceValues(func() (meter.Model, error) {
+		model, err := s.ObserverModel(ctx, s.info.Model)
+		model.Meter, model.Log = &s.meter, s.log
+		return model, err
+	})}
+	if !s.NoLog {
+		asker.Folder = s.folder
+	}
+	runner := &plugin.Runner{Policy: s.sandboxPolicy()}
+	defer asker.Close()
+	defer runner.Close()
+
+	all := advice.BuiltIn(advice.Sources{
+		Catalog: s.library.Catalog, Notes: s.notes, Workspace: s.Workspace.Dir, Prompt: s.transcript.Request().System,
+	})
+	all = append(all, s.pluginObservers(runner)...)
+	for i, o := range all {
+		if all[i].Mode = s.Observers.Of(o.Name, o.Mode); s.Scripted == nil && s.info.Provider != "echo" {
+			all[i].Model = asker.For(o.Name)
+		}
+	}
+	s.advice.StartTurn(all...)
+	defer s.advice.EndTurn()
+	return s.loop.Run(ctx)
+}
+
+func (s *run) pluginObservers(runner *plugin.Runner) (ready []observers.Observer) {
+	if s.Observers.AllOff {
+		return nil
+	}
+	plugins, faults := s.Plugins()
+	for _, fault := range faults[:min(len(faults), faultsAnnounced)] {
+		s.log.Append(event.Notice{Code: fault.Code, Text: fault.String()})
+	}
+	for _, p := range plugins {
+		if o, err := runner.Observer(p); err == nil {
+			ready = append(ready, o)
+		} else if s.observing(p.Name) {
+			s.log.Append(event.Notice{Code: "observer_not_run", Text: fmt.Sprintf("The observer %s does not run: %v.", p.Name, err)})
+		}
+	}
+	return ready
+}
+
+func (s *run) observing(name string) bool {
+	return s.Observers.Of(name, observers.Auto) != observers.Off
+}
+
+func (s *run) wireAdvice() {
+	host := &s.advice
+	host.Log, host.Catalog, host.Goal, host.ReadOnly = s.log, s.library.Catalog, s.driver.View, s.readOnly
+	host.Muted = s.Settings.MutedObservers
+	host.Wait = time.Duration(s.Settings.ObserverWaitMS) * time.Millisecond
+	host.ModelWait = time.Duration(s.Settings.ObserverModelWaitMS) * time.Millisecond
 }
 
 func (s *run) awaitIndex() {
@@ -34,46 +100,6 @@ func (s *run) awaitIndex() {
 	case <-s.indexed:
 	case <-time.After(coldIndexWait):
 	}
-}
-
-var moments = map[agent.Moment]observers.Moment{
-	agent.Prompted: observers.Prompted, agent.Stepped: observers.Stepped, agent.Stopping: observers.Stopping,
-}
-
-// observe passes the observers' proposals through the reconciler, and logs each with its outcome.
-func (s *run) observe(_ context.Context, moment agent.Moment) (agent.Verdict, error) {
-	pass := observers.Pass{
-		Moment: moments[moment], Step: s.reminders.Step(), Prompt: s.current.prompt, Loaded: slices.Clone(s.loaded), Goal: s.driver.View(),
-	}
-	if moment == agent.Stopping && pass.Goal == nil {
-		return agent.Proceed, nil // no request will follow
-	}
-	if pass.Goal != nil && pass.Goal.Objective != pass.Prompt {
-		pass.Prompt += "\n" + pass.Goal.Objective
-	}
-	proposals, switchedOff := s.pool.Observe(pass, s.observerWait())
-	for _, err := range switchedOff {
-		s.log.Append(event.Notice{Code: "observer_off", Text: err.Error()})
-	}
-	for _, proposal := range proposals {
-		s.log.Append(event.Proposal{Proposal: proposal})
-	}
-	policy := reconciler.DefaultPolicy()
-	policy.Exists = s.exists
-	for _, decision := range policy.Decide(s.reminders, proposals) {
-		s.log.Append(event.Outcome{Decision: decision})
-		if decision.Outcome == reconciler.Accepted {
-			s.log.Append(event.Reminder{Observer: decision.Observer, Text: decision.Text})
-		}
-	}
-	return agent.Proceed, nil
-}
-
-// exists reports whether a proposal's reference is to something that the model can still use.
-func (s *run) exists(ref string) bool {
-	id, isSkill := strings.CutPrefix(ref, "skill:")
-	summary, err := s.library.Catalog.Find(id)
-	return isSkill && err == nil && summary.ModelVisible() && !slices.Contains(s.loaded, id)
 }
 
 const aboutLimit = "limit"

@@ -21,18 +21,22 @@ var (
 	systemPrompt string
 	//go:embed skills.md
 	skillsPrompt string
+	//go:embed memory.md
+	memoryPrompt string
 )
 
 const (
 	defaultWindow = 128_000 // tokens, where the model's is not known
 	bytesPerToken = 3       // fewer than is usual, so that the estimate errs on the safe side
 	leastCatalog  = 300     // bytes kept for the catalog, however small the window
+	maxNotesIndex = 4000    // bytes, or a thirtieth of the window if that is less
 	maxRulesBytes = 256 << 10
 )
 
 // spareTools are left out of a prompt that is too big for its window, in this order. They still work if called.
 var spareTools = []string{
-	"write_todos", "get_goal", "request_user_input", "submit_plan", "report_progress", "propose_check", "search", "search_skills",
+	"edit_memory", "write_todos", "get_goal", "add_memory", "read_memory", "request_user_input", "submit_plan",
+	"report_progress", "propose_check", "search", "search_skills",
 }
 
 // CatalogBudget is the most that the skill catalog may take of a window: a tenth, or the setting if that is less.
@@ -47,6 +51,7 @@ func (s *run) fixPrompt() []session.Payload {
 	for _, t := range s.loop.Tools {
 		fixed.Tools = append(fixed.Tools, t.Spec)
 	}
+	fixed.System += s.notesIndex()
 	room := func() int {
 		return cmp.Or(s.ContextWindow, defaultWindow)/3*bytesPerToken - size(fixed) - len(skillsPrompt) - 20
 	}
@@ -69,6 +74,20 @@ func (s *run) fixPrompt() []session.Payload {
 	rules, problems := s.projectRules()
 	fixed.System += rules
 	return slices.Concat(notices, problems, []session.Payload{fixed})
+}
+
+// notesIndex keeps to its budget even once it is escaped for JSON.
+func (s *run) notesIndex() string {
+	limit := min(maxNotesIndex, cmp.Or(s.ContextWindow, defaultWindow)*bytesPerToken/30)
+	for budget := limit; ; budget = budget * 3 / 4 {
+		index := s.notes.Index(budget)
+		if index == "" {
+			return ""
+		}
+		if encoded, _ := json.Marshal(index); len(encoded) <= limit { // a string always encodes
+			return "\n" + memoryPrompt + "\n" + index + "\n"
+		}
+	}
 }
 
 // size is the number of bytes that the prompt takes in a request.

@@ -5,13 +5,13 @@ import (
 	"strings"
 
 	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/advice"
 	"github.com/muse/muse/internal/agent"
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/meter"
 	"github.com/muse/muse/internal/pursuit"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/tool/dialog"
-	"github.com/muse/muse/reconciler"
 )
 
 // state is everything that is folded from the log, so continuing a session needs no code of its own.
@@ -20,15 +20,13 @@ type state struct {
 	transcript agent.Transcript
 	meter      meter.Meter
 	driver     pursuit.Driver
-	reminders  reconciler.State
-	loaded     []string // skills whose bodies are in the conversation
+	advice     advice.Host
 	current    turnState
 }
 
 const waitingForAnswer = "waiting_for_answer"
 
 type turnState struct {
-	prompt    string
 	skills    []event.SkillLoaded // those that bind the turn
 	answer    string
 	truncated bool
@@ -41,17 +39,9 @@ func (s *state) apply(r session.Record) {
 	s.meter.Apply(r)
 	s.driver.Apply(r.Event)
 	s.current.apply(r.Event)
-	switch e := r.Event.(type) {
-	case session.Started:
-		s.started = e
-	case event.TurnStarted:
-		s.reminders.NextTurn()
-	case session.ModelReply:
-		s.reminders.NextStep()
-	case event.Outcome:
-		s.reminders.Record(e.Decision)
-	case event.SkillLoaded:
-		s.loaded = append(s.loaded, e.ID)
+	s.advice.Apply(r.Event)
+	if started, ok := r.Event.(session.Started); ok {
+		s.started = started
 	}
 }
 
@@ -62,8 +52,6 @@ func (t *turnState) apply(payload session.Payload) {
 			t.skills = nil
 		}
 		*t = turnState{skills: t.skills}
-	case session.UserMessage:
-		t.prompt = e.Text
 	case event.SkillLoaded:
 		t.skills = append(t.skills, e)
 	case session.ModelReply:

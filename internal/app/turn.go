@@ -35,7 +35,7 @@ func (s *run) turn(ctx context.Context, r request) event.Terminal {
 	}
 	if err == nil && r.needsModel() && (r.prompt != "" || s.driver.Pursuing()) {
 		s.awaitIndex()
-		err = s.timed(ctx, s.loop.Run)
+		err = s.timed(ctx, s.work)
 	}
 
 	terminal := s.ending(err, r)

@@ -38,6 +38,9 @@ func (p Paths) Settings() string { return filepath.Join(p.Config, "settings.json
 // Workspaces is the path of the list of trusted workspaces.
 func (p Paths) Workspaces() string { return filepath.Join(p.Config, "workspaces.json") }
 
+// ObserverTrust is the path of the digests of trusted observer plug-ins.
+func (p Paths) ObserverTrust() string { return filepath.Join(p.Config, "observer-trust.json") }
+
 // Sessions is the folder of the session logs.
 func (p Paths) Sessions() string { return filepath.Join(p.Data, "sessions") }
 
@@ -45,6 +48,6 @@ func (p Paths) Sessions() string { return filepath.Join(p.Data, "sessions") }
 func (p Paths) Private() []string {
 	return []string{
 		filepath.Join(p.Config, "keys.json"), filepath.Join(p.Config, "auth.json"),
-		p.Settings(), p.Workspaces(), p.Sessions(),
+		p.Settings(), p.Workspaces(), p.ObserverTrust(), p.Sessions(),
 	}
 }

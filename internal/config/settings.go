@@ -13,10 +13,13 @@ import (
 
 // Settings is settings.json. The fields are the keys that have no flag; Flag reads the others.
 type Settings struct {
-	SkillCatalogBytes int                          `json:"skill_catalog_bytes"`
-	SkillActivation   map[string]skills.Activation `json:"skill_activation"`
-	ObserverWaitMS    int                          `json:"observer_wait_ms"`
-	Prices            map[string]llm.Price         `json:"prices"`
+	SkillCatalogBytes   int                          `json:"skill_catalog_bytes"`
+	SkillActivation     map[string]skills.Activation `json:"skill_activation"`
+	ObserverWaitMS      int                          `json:"observer_wait_ms"`
+	ObserverModelWaitMS int                          `json:"observer_model_wait_ms"`
+	ObserverModel       string                       `json:"observer_model"`
+	MutedObservers      []string                     `json:"muted_observers"`
+	Prices              map[string]llm.Price         `json:"prices"`
 
 	keys map[string]json.RawMessage
 }
@@ -52,8 +55,8 @@ func (s Settings) check() error {
 			return fmt.Errorf("prices of %q are negative; give USD per million tokens", model)
 		}
 	}
-	if min(s.SkillCatalogBytes, s.ObserverWaitMS) < 0 {
-		return errors.New("skill_catalog_bytes and observer_wait_ms cannot be negative")
+	if min(s.SkillCatalogBytes, s.ObserverWaitMS, s.ObserverModelWaitMS) < 0 {
+		return errors.New("skill_catalog_bytes, observer_wait_ms and observer_model_wait_ms cannot be negative")
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/muse/muse/goals"
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/observers"
 	"github.com/muse/muse/reconciler"
 	"github.com/muse/muse/skills"
 )
@@ -16,7 +17,7 @@ import (
 func Kinds() session.Kinds {
 	return session.KindsOf(
 		TurnStarted{}, Pursuit{}, Allowance{}, ModelUsage{}, Note{}, Notice{}, Todos{}, SkillLoaded{}, Question{}, PlanSaved{},
-		Proposal{}, Outcome{}, Reminder{}, Terminal{},
+		Proposal{}, Outcome{}, Reminder{}, ObserverEffort{}, Terminal{},
 		goals.Pinned{}, goals.Amended{}, goals.Progress{}, goals.Audit{}, goals.Changed{}, goals.Cleared{},
 	)
 }
@@ -37,8 +38,11 @@ type Allowance struct {
 	Limits goals.Budget `json:"limits"`
 }
 
-// Agent is the spender that does the work. The others are the judge and the observers.
-const Agent = "agent"
+// The spenders, apart from the observers, which go by their names.
+const (
+	Agent = "agent"
+	Judge = "judge"
+)
 
 // ModelUsage is what one model call spent.
 type ModelUsage struct {
@@ -113,6 +117,14 @@ type Reminder struct {
 	Observer string `json:"observer"`
 	Text     string `json:"text"`
 }
+
+// ObserverEffort is what an observer did in a turn.
+type ObserverEffort struct {
+	observers.Effort
+	Unlogged int `json:"unlogged_rejections,omitempty"` // proposals of a flood, which are only counted
+}
+
+func (ObserverEffort) Kind() string { return "observer_effort" }
 
 func (TurnStarted) Kind() string { return "turn_started" }
 func (Pursuit) Kind() string     { return "goal_pursued" }

@@ -32,7 +32,8 @@ type Meter struct {
 	turn, goal Account
 	forGoal    bool
 	bySpender  map[string]event.Spent
-	last       time.Time // of the latest record
+	inFlight   map[string]int // by spender, the calls that have started and are not yet counted
+	last       time.Time      // of the latest record
 }
 
 // Apply folds in a record. Running time is the time between the records of a turn,
@@ -52,6 +53,7 @@ func (m *Meter) Apply(r session.Record) {
 		m.forGoal = true
 		m.goal.add(m.turn.Spent) // pinning took some of the goal's time
 	case event.ModelUsage:
+		m.land(e.Spender)
 		spent.Steps, spent.Tokens, spent.CostUSD = 1, e.InputTokens+e.OutputTokens, e.CostUSD
 		m.bySpender[e.Spender] = m.bySpender[e.Spender].Plus(event.Spent{Calls: 1, Usage: e.Usage})
 	}
@@ -72,12 +74,53 @@ func (a *Account) add(more goals.Budget) {
 func (m *Meter) Current() Account {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	return m.current()
+}
+
+func (m *Meter) current() Account {
 	account := m.turn
 	if m.forGoal {
 		account = m.goal
 	}
 	account.Spent.Time += time.Since(m.last)
 	return account
+}
+
+// reserve takes a step for a call that is about to start, so that concurrent calls cannot overrun the limit.
+// A call that the work can do without is refused well before that.
+func (m *Meter) reserve(spender string, optional bool, tokens int) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	account := m.current()
+	for _, calls := range m.inFlight {
+		account.Spent.Steps += calls
+	}
+	limit := account.Limits.Reached(account.Spent)
+	if optional {
+		account.add(goals.Budget{Steps: 2, Tokens: tokens}) // its own, and the agent's next
+		limit = account.Limits.Near(account.Spent)
+	}
+	if limit != "" {
+		return &LimitError{limit}
+	}
+	if m.inFlight == nil {
+		m.inFlight = map[string]int{}
+	}
+	m.inFlight[spender]++
+	return nil
+}
+
+// release gives back the step of a call that spent nothing.
+func (m *Meter) release(spender string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.land(spender)
+}
+
+func (m *Meter) land(spender string) {
+	if m.inFlight[spender] > 0 { // a replayed call was never reserved
+		m.inFlight[spender]--
+	}
 }
 
 // Goal returns the goal's account.

@@ -22,25 +22,34 @@ type Model struct {
 	Spender string
 	Meter   *Meter // must follow Log
 	Log     *session.Log
+
+	// Background marks an observer's calls. They leave the last fifth of every limit to the work,
+	// and one that is cancelled is counted at its estimate.
+	Background bool
 }
 
 func (m Model) Complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
-	account := m.Meter.Current()
-	if limit := account.Limits.Reached(account.Spent); limit != "" {
-		return llm.Reply{}, &LimitError{limit}
+	if err := CheckPrice(m.Meter.Current().Limits, m.Info); err != nil {
+		return llm.Reply{}, err
 	}
-	if err := CheckPrice(account.Limits, m.Info); err != nil {
+	estimate := llm.Estimate(request, llm.Message{})
+	if err := m.Meter.reserve(m.Spender, m.Background, estimate.InputTokens); err != nil {
 		return llm.Reply{}, err
 	}
 	reply, err := m.Next.Complete(ctx, request)
-	if err != nil {
+	switch {
+	case err == nil:
+	case m.Background && ctx.Err() != nil:
+		reply.Usage = estimate
+	default:
+		m.Meter.release(m.Spender)
 		return reply, err
 	}
 	if reply.Usage.CostUSD == 0 && m.Info.Price != nil {
 		reply.Usage.CostUSD = m.Info.Price.Cost(reply.Usage)
 	}
 	m.Log.Append(event.ModelUsage{Spender: m.Spender, Usage: reply.Usage})
-	return reply, nil
+	return reply, err
 }
 
 // CheckPrice refuses a cost limit that could not be kept.

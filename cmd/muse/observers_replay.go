@@ -1,0 +1,134 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muse/muse/internal/advice"
+	"github.com/muse/muse/internal/app"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/meter"
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/internal/trace"
+	"github.com/muse/muse/observers"
+	"github.com/muse/muse/skills"
+)
+
+// A replay is what one observer makes of a past session.
+type replay struct {
+	*trace.Trace
+	Questions []string `json:"questions"` // the evidence of each
+}
+
+func (c *cli) replayCommand() *cobra.Command {
+	var past pastSession
+	var ask bool
+	command := &cobra.Command{
+		Use:   "test NAME",
+		Short: "Replay a past session through one observer",
+		Long: `Replay a past session through one observer, and show what it would have proposed. The log is not changed.
+Questions for a model are only shown, unless --ask is given. The exit code is 1 if the observer failed.`,
+		Example: "  muse observers test migrations --last\n  muse observers test api-review --ask",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			r, err := c.roster()
+			if err != nil {
+				return err
+			}
+			catalog := app.LoadSkills(r.Place).Catalog
+			o, err := r.observer(args[0], catalog)
+			if err != nil {
+				return err
+			}
+			records, err := past.read(r.Place)
+			if err != nil {
+				return err
+			}
+			result := &replay{Trace: trace.New(), Questions: []string{}}
+			var model observers.Model
+			if ask {
+				if model, err = r.model(command.Context(), o.Name, result.Apply); err != nil {
+					return err
+				}
+			}
+			o.Model = result.noting(model)
+			advice.Replay(command.Context(), records, o, catalog, result.Apply)
+			return cmp.Or(command.Context().Err(), c.report(result, func() { c.showReplay(result, ask) }), result.exitCode())
+		},
+	}
+	past.define(command)
+	command.Flags().BoolVar(&ask, "ask", false, "put its questions to the configured model, which spends tokens")
+	return command
+}
+
+// observer returns one that is switched on, whatever the settings say.
+func (r roster) observer(name string, catalog *skills.Catalog) (observers.Observer, error) {
+	o, err := r.find(name, catalog)
+	if o.Mode = r.Observers.Named[name]; o.Mode == observers.Off {
+		o.Mode = observers.Auto
+	}
+	return o, err
+}
+
+func (r roster) find(name string, catalog *skills.Catalog) (observers.Observer, error) {
+	for _, o := range advice.BuiltIn(advice.Sources{Catalog: catalog, Notes: r.Notes(), Workspace: r.Workspace.Dir}) {
+		if o.Name == name {
+			return o, nil
+		}
+	}
+	p, err := r.plugin(name)
+	if err != nil {
+		return observers.Observer{}, err
+	}
+	o, err := r.runner().Observer(p)
+	if err != nil {
+		return o, event.Fail("observer_not_run", fmt.Errorf("%s does not run: %w", name, err))
+	}
+	return o, nil
+}
+
+// model connects to the observers' model, under the configured limits, and passes what it spends to follow.
+func (r roster) model(ctx context.Context, name string, follow func(session.Record)) (observers.Model, error) {
+	model, err := r.ObserverModel(ctx, r.Model.Model)
+	if err != nil {
+		return nil, err
+	}
+	if model.Info.Provider == "echo" {
+		return nil, event.Misuse("usage", errors.New("the echo provider answers no questions; leave out --ask"))
+	}
+	model.Meter, model.Log = &meter.Meter{}, &session.Log{}
+	model.Log.Follow(model.Meter.Apply)
+	model.Log.Append(event.TurnStarted{Limits: meter.Overlay(meter.DefaultLimits, r.Limits)})
+	model.Log.Follow(follow)
+	return (&advice.Asker{Connect: func() (meter.Model, error) { return model, nil }}).For(name), nil
+}
+
+// noting keeps each question, and passes it on if there is a model.
+func (r *replay) noting(model observers.Model) observers.Model {
+	return func(ctx context.Context, instructions, evidence string) (string, error) {
+		if r.Questions = append(r.Questions, evidence); model == nil {
+			return "", nil
+		}
+		return model(ctx, instructions, evidence)
+	}
+}
+
+func (r *replay) exitCode() error {
+	if len(r.Observers) > 0 && r.Observers[0].Failures > 0 {
+		return exitFailed
+	}
+	return nil
+}
+
+func (c *cli) showReplay(r *replay, asked bool) {
+	c.showTrace(r.Trace)
+	if asked || len(r.Questions) == 0 {
+		return
+	}
+	c.print("\nIt has %s for a model, which --ask would send. The first is about:\n\n%s", text.Count(len(r.Questions), "question"), r.Questions[0])
+}

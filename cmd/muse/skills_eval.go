@@ -1,0 +1,113 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/recalleval"
+	"github.com/muse/muse/internal/text"
+)
+
+const (
+	maxEvalBytes = 16 << 20
+	missesShown  = 10
+)
+
+// A measure is a rate of the score, and the flag that bounds it.
+type measure struct {
+	label, flag string
+	rate        *recalleval.Rate
+	ceiling     bool
+	bound       float64
+}
+
+func (c *cli) evalCommand() *cobra.Command {
+	var score recalleval.Score
+	measures := []*measure{
+		{label: "Hit@1", flag: "min-hit1", rate: &score.Hit1},
+		{label: "Hit@3", flag: "min-hit3", rate: &score.Hit3},
+		{label: "Recalls, and is right", flag: "min-right", rate: &score.Right},
+		{label: "Recalls when nothing fits", flag: "max-wrong", rate: &score.Wrong, ceiling: true},
+		{label: "Asks a model when nothing fits", flag: "max-asks", rate: &score.Asks, ceiling: true},
+	}
+	command := &cobra.Command{
+		Use:   "eval FILE",
+		Short: "Score skill recall on your own prompts",
+		Long: `Score skill recall on your own prompts, without a model. Each line of FILE is
+{"query": "…", "relevant": ["skill-id"]}, with [] where no skill fits. The exit code is 1 if a threshold is missed.`,
+		Example: "  muse skills eval prompts.jsonl --trust-workspace --min-hit3 80 --max-wrong 5",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if score, err = c.scoreRecall(args[0]); err != nil {
+				return err
+			}
+			missed, err := missedThresholds(measures, command.Flags().Changed)
+			if err != nil {
+				return event.Misuse("usage", err)
+			}
+			err = c.report(struct {
+				recalleval.Score
+				Missed []string `json:"missed_thresholds"`
+			}{score, orEmpty(missed)}, func() { c.showScore(measures, score.Misses, missed) })
+			if err == nil && len(missed) > 0 {
+				return exitFailed
+			}
+			return err
+		},
+	}
+	command.Flags().SortFlags = false
+	for _, m := range measures {
+		command.Flags().Float64Var(&m.bound, m.flag, 0, fmt.Sprintf("the bound on %q, in `PERCENT`", m.label))
+	}
+	return command
+}
+
+func (c *cli) scoreRecall(path string) (recalleval.Score, error) {
+	_, library, err := c.library()
+	if err != nil {
+		return recalleval.Score{}, err
+	}
+	content, err := text.ReadFile(path, maxEvalBytes)
+	if err != nil {
+		return recalleval.Score{}, event.Fail("invalid_cases", err)
+	}
+	cases, err := recalleval.Parse(content, library.Catalog)
+	if err != nil {
+		return recalleval.Score{}, event.Fail("invalid_cases", fmt.Errorf("%s: %w", path, err))
+	}
+	return recalleval.Run(cases, library.Catalog), nil
+}
+
+func missedThresholds(measures []*measure, given func(flag string) bool) (missed []string, _ error) {
+	for _, m := range measures {
+		switch {
+		case !given(m.flag):
+		case !(m.bound == 0 || m.bound >= 1 && m.bound <= 100):
+			return nil, fmt.Errorf("--%s takes 0, or a percentage from 1 to 100: write 80 for 80%%", m.flag)
+		case m.rate.Of == 0:
+			return nil, fmt.Errorf("--%s has no prompts to measure; add some, or leave it out", m.flag)
+		case m.ceiling && m.rate.Percent > m.bound, !m.ceiling && m.rate.Percent < m.bound:
+			missed = append(missed, fmt.Sprintf("--%s is %g, and the rate is %.1f", m.flag, m.bound, m.rate.Percent))
+		}
+	}
+	return missed, nil
+}
+
+func (c *cli) showScore(measures []*measure, misses []recalleval.Miss, missed []string) {
+	for _, m := range measures {
+		if m.rate.Of > 0 {
+			c.print("%-31s %5.1f%%  %d of %d", m.label, m.rate.Percent, m.rate.Count, m.rate.Of)
+		}
+	}
+	for _, miss := range misses[:min(len(misses), missesShown)] {
+		c.print("line %d: recalled %v, relevant %v: %s", miss.Line, miss.Recalled, miss.Relevant, text.Line(miss.Query, 70))
+	}
+	if rest := len(misses) - missesShown; rest > 0 {
+		c.print("and %d more, which --json lists", rest)
+	}
+	for _, threshold := range missed {
+		c.print("Missed: %s", threshold)
+	}
+}

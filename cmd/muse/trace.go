@@ -1,0 +1,123 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muse/muse/internal/app"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/internal/trace"
+)
+
+// pastSession is the flags that choose a log to read.
+type pastSession struct{ id string }
+
+func (p *pastSession) define(command *cobra.Command) {
+	command.Flags().StringVar(&p.id, "session", "", "the session's `ID`")
+	command.Flags().Bool("last", false, "this workspace's latest session (the default)")
+	command.MarkFlagsMutuallyExclusive("session", "last")
+}
+
+func (p *pastSession) read(place app.Place) ([]session.Record, error) {
+	path, err := p.find(place)
+	if err != nil {
+		return nil, event.AsFailure(err, "unknown_session")
+	}
+	records, err := trace.Read(path)
+	if err != nil {
+		return nil, event.Fail("session_unusable", err)
+	}
+	return records, nil
+}
+
+func (p *pastSession) find(place app.Place) (string, error) {
+	if p.id == "" {
+		return trace.Last(place.Paths.Sessions(), place.Workspace.Dir)
+	}
+	id, err := sessionID(true, p.id)
+	if err != nil {
+		return "", event.Misuse("usage", fmt.Errorf("--session %q is not a session's id, which is a UUID; --last takes the latest", p.id))
+	}
+	if path := session.Find(place.Paths.Sessions(), id); path != "" {
+		return path, nil
+	}
+	return "", fmt.Errorf("there is no session %s; --last takes the latest", id)
+}
+
+func (c *cli) traceCommand() *cobra.Command {
+	var past pastSession
+	inspect := &cobra.Command{
+		Use:     "inspect",
+		Short:   "Show each proposal of a session, what came of it, and what each observer cost",
+		Example: "  muse trace inspect --last\n  muse trace inspect --json | jq .observers",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			place, err := c.place()
+			if err != nil {
+				return err
+			}
+			records, err := past.read(place)
+			if err != nil {
+				return err
+			}
+			t := trace.New()
+			for _, r := range records {
+				t.Apply(r)
+			}
+			return c.report(t, func() { c.showTrace(t) })
+		},
+	}
+	past.define(inspect)
+	command := group("trace", "See what the observers did", inspect)
+	command.Example = inspect.Example
+	return command
+}
+
+func (c *cli) showTrace(t *trace.Trace) {
+	c.print("Session %s\n", t.SessionID)
+	c.showProposals(t.Proposals)
+	if len(t.Observers) == 0 {
+		return
+	}
+	c.print("")
+	var rows [][]string
+	for _, o := range t.Observers {
+		row := []string{o.Name}
+		for _, n := range []int{o.Runs, o.Proposed, o.Accepted, o.Acted, o.Usage.Calls, o.Usage.InputTokens + o.Usage.OutputTokens} {
+			row = append(row, strconv.Itoa(n))
+		}
+		rows = append(rows, append(row, o.Time.Round(10*time.Microsecond).String()))
+	}
+	c.table("OBSERVER\tRUNS\tPROPOSED\tACCEPTED\tACTED\tCALLS\tTOKENS\tTIME", rows)
+	for _, o := range t.Observers {
+		if o.Unlogged > 0 {
+			c.print("%s: %s counted but not logged", o.Name, text.Count(o.Unlogged, "more rejection"))
+		}
+		if o.Failures > 0 {
+			c.print("%s: %s; the last: %s", o.Name, text.Count(o.Failures, "failure"), o.LastError)
+		}
+	}
+}
+
+func (c *cli) showProposals(proposals []*trace.Proposal) {
+	if len(proposals) == 0 {
+		c.print("No proposals.")
+		return
+	}
+	var rows [][]string
+	for _, p := range proposals {
+		acted := "-"
+		if p.Acted != nil {
+			acted = map[bool]string{true: "yes", false: "no"}[*p.Acted]
+		}
+		rows = append(rows, []string{
+			strconv.Itoa(p.Turn), strconv.Itoa(p.After), p.Observer, string(p.Outcome), string(p.Reason), acted, text.Line(p.Text, 100),
+		})
+	}
+	c.table("TURN\tSTEP\tOBSERVER\tOUTCOME\tREASON\tACTED\tADVICE", rows)
+}

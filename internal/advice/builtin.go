@@ -1,0 +1,60 @@
+package advice
+
+import (
+	"cmp"
+	"os"
+	"strings"
+
+	"github.com/muse/muse/internal/memory"
+	"github.com/muse/muse/observers"
+	"github.com/muse/muse/skills"
+)
+
+// Sources are what the built-in observers look at, besides the log.
+type Sources struct {
+	Catalog   *skills.Catalog
+	Notes     *memory.Store
+	Workspace string
+	Prompt    string // the session's fixed one; passages that it holds are not recalled
+}
+
+// BuiltIn returns the observers that come with muse, each in its default mode.
+func BuiltIn(s Sources) []observers.Observer {
+	verify := observers.Verification(os.DirFS(s.Workspace))
+	verify.Mode = observers.Off
+	return []observers.Observer{observers.MemoryRecall(s.passages), observers.SkillRecall(s.Catalog), observers.GoalTracking(), verify}
+}
+
+// BuiltInNames lists them.
+func BuiltInNames() (names []string) {
+	for _, o := range BuiltIn(Sources{}) {
+		names = append(names, o.Name)
+	}
+	return names
+}
+
+func (s Sources) passages(query string, limit int) (passages []observers.Passage) {
+	for _, p := range s.Notes.Search(query, limit) {
+		if !strings.Contains(s.Prompt, p.Text) {
+			passages = append(passages, observers.Passage{
+				Scope: string(p.Scope), Path: p.Path, FirstLine: p.StartLine, LastLine: p.EndLine,
+				Heading: p.Heading, Text: p.Text, Recall: p.Recall, Doubtful: p.Doubtful,
+			})
+		}
+	}
+	return passages
+}
+
+// Modes are the user's choices.
+type Modes struct {
+	Named  map[string]observers.Mode
+	AllOff bool
+}
+
+// Of returns an observer's mode, given its default.
+func (m Modes) Of(name string, usual observers.Mode) observers.Mode {
+	if m.AllOff {
+		return observers.Off
+	}
+	return cmp.Or(m.Named[name], usual, observers.Auto)
+}

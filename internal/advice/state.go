@@ -1,0 +1,83 @@
+package advice
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/observers"
+	"github.com/muse/muse/reconciler"
+)
+
+const maxCallText = 4000 // bytes that observers see of a command, of what was written, and of output
+
+// State is the reconciler's memory and what observers may see, folded from the log.
+type State struct {
+	reminders reconciler.State
+	loaded    []string // skills whose bodies are in the conversation
+	turn      turn
+}
+
+type turn struct {
+	prompt  string
+	reply   session.ModelReply
+	running observers.Call
+	calls   []observers.Call
+}
+
+// Apply folds in an event.
+func (s *State) Apply(payload session.Payload) {
+	switch e := payload.(type) {
+	case event.TurnStarted:
+		s.reminders.NextTurn()
+		s.turn = turn{}
+	case session.UserMessage:
+		s.turn.prompt = e.Text
+	case session.ModelReply:
+		s.reminders.NextStep()
+		s.turn.reply = e
+	case session.ToolCall:
+		s.turn.running = observers.Call{Tool: e.Tool}
+		if slices.Contains([]string{"read_file", "write_file", "edit_file"}, e.Tool) {
+			s.turn.running.Path = e.Summary
+		}
+	case session.Intent:
+		if e.CallID != "" {
+			s.turn.running.Command, s.turn.running.Wrote = text.Clip(e.Command, maxCallText), s.turn.running.Path != ""
+		}
+	case session.ToolResult:
+		s.turn.finish(e)
+	case event.SkillLoaded:
+		s.loaded = append(s.loaded, e.ID)
+	case event.Outcome:
+		s.reminders.Record(e.Decision)
+	}
+}
+
+func (t *turn) finish(result session.ToolResult) {
+	call := t.running
+	if t.running = (observers.Call{}); result.Denied || call.Tool == "" {
+		return
+	}
+	call.Output, call.Failed, call.Wrote = text.Clip(result.Output, maxCallText), result.Failed, call.Wrote && !result.Failed
+	if i := slices.IndexFunc(t.reply.Calls, func(c llm.Call) bool { return c.ID == result.CallID }); i >= 0 && call.Wrote {
+		var written struct{ Content, Replace string }
+		_ = json.Unmarshal([]byte(t.reply.Calls[i].Arguments), &written) // observers can do without it
+		call.Content = text.Clip(written.Content+written.Replace, maxCallText)
+	}
+	t.calls = append(t.calls, call)
+}
+
+func (s *State) pass(moment observers.Moment, goal *observers.Goal) observers.Pass {
+	pass := observers.Pass{
+		Moment: moment, Step: s.reminders.Step(), Prompt: s.turn.prompt, Reply: s.turn.reply.Text,
+		Calls: s.turn.calls, Loaded: slices.Clip(s.loaded), Goal: goal,
+	}
+	if goal != nil && goal.Objective != pass.Prompt {
+		pass.Prompt += "\n" + goal.Objective
+	}
+	return pass
+}

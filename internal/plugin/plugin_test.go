@@ -1,0 +1,98 @@
+package plugin
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/muse/muse/internal/config"
+	"github.com/muse/muse/internal/sandbox"
+	"github.com/muse/muse/internal/sandbox/sandboxtest"
+	"github.com/muse/muse/observers"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// withExamples returns a trusted workspace that holds the example plug-ins.
+func withExamples(t *testing.T) (config.Paths, config.Workspace) {
+	w := config.Workspace{Dir: t.TempDir(), Trusted: true}
+	must(t, os.CopyFS(ProjectFolders(w)[0], os.DirFS("../../examples/observers")))
+	return config.Paths{Config: t.TempDir()}, w
+}
+
+func runnerIn(t *testing.T, workspace string) *Runner {
+	sandboxtest.Require(t)
+	return &Runner{Policy: sandbox.Policy{Workspace: workspace, Home: t.TempDir(), CacheDir: t.TempDir(), Env: []string{"PATH=" + os.Getenv("PATH")}}}
+}
+
+func TestTheExamplesSpeak(t *testing.T) {
+	paths, w := withExamples(t)
+	runner := runnerIn(t, w.Dir)
+	setUp := exec.Command("sh", "-ec", `git init -q; echo a >'a b.go'; git add 'a b.go'
+		git -c user.name=t -c user.email=t@example.com commit -qm a; printf '<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n' >'a b.go'`)
+	setUp.Dir, setUp.Env = w.Dir, runner.Policy.Env
+	must(t, setUp.Run())
+	plugins, faults := Load(paths, w, nil)
+	if len(plugins) != 3 || len(faults) > 0 {
+		t.Fatalf("%d plug-ins, and the faults %v", len(plugins), faults)
+	}
+	want := map[string]string{"migrations": "add a new one", "api-review": "Keep the field.", "conflict-markers": "a b.go still has"}
+	pass := observers.Pass{Moment: observers.Stepped, Calls: []observers.Call{
+		{Tool: "read_file", Path: "app/migrations/1.sql"}, {Tool: "edit_file", Path: "api/openapi.yaml", Wrote: true},
+	}}
+	for _, p := range plugins {
+		p.Trusted = true
+		o, err := runner.Observer(p)
+		must(t, err)
+		o.Timeout, o.Model = time.Minute, func(context.Context, string, string) (string, error) { return `{"advice": "Keep the field."}`, nil }
+		pool := observers.NewPool(o)
+		found := append(pool.Observe(t.Context(), pass, time.Minute).Proposals, pool.Await(t.Context(), time.Minute).Proposals...)
+		if len(found) != 1 || !strings.Contains(found[0].Text, want[p.Name]) {
+			t.Errorf("%s proposed %+v: %+v", p.Name, found, pool.EndTurn())
+		}
+	}
+}
+
+func TestTrustCoversTheWholeFolder(t *testing.T) {
+	for name, change := range map[string]func(dir string) error{
+		"edit":   func(dir string) error { return os.WriteFile(dir+"/check.sh", nil, 0o600) },
+		"add":    func(dir string) error { return writeFolder(dir, []File{{Path: "lib/.hidden"}}) },
+		"rename": func(dir string) error { return os.Rename(dir+"/check.sh", dir+"/other.sh") },
+		"mode":   func(dir string) error { return os.Chmod(dir+"/check.sh", 0o700) },
+		"link":   func(dir string) error { return os.Symlink("check.sh", dir+"/link") },
+	} {
+		paths, w := withExamples(t)
+		trusted := func() bool {
+			plugins, _ := Load(paths, w, []string{"api-review", "migrations"})
+			return len(plugins) == 1 && plugins[0].Trusted
+		}
+		plugins, _ := Load(paths, w, nil)
+		dir := filepath.Join(ProjectFolders(w)[0], "conflict-markers")
+		must(t, config.TrustObserver(paths, dir, plugins[1].Digest))
+		before := trusted()
+		if must(t, change(dir)); !before || trusted() {
+			t.Errorf("%s: trusted before: %t, and after: %t", name, before, trusted())
+		}
+	}
+}
+
+func TestCommandsAreBounded(t *testing.T) {
+	runner := runnerIn(t, t.TempDir())
+	if _, err := runner.run(t.Context(), []File{{Path: "x"}}, "yes", nil); err == nil || !strings.Contains(err.Error(), "over 256 KiB") {
+		t.Errorf("endless output: %v", err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	if _, err := runner.run(ctx, []File{{Path: "x"}}, "tail -f x", nil); err == nil {
+		t.Error("a command outlived its timeout")
+	}
+}
