@@ -24,10 +24,7 @@ func (c *cli) openNotes() (*memory.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return memory.Open(memory.Options{
-		DataDir: place.Paths.Data, CacheDir: place.Paths.Cache,
-		Root: place.Workspace.Root(), Trusted: place.Workspace.Trusted,
-	}), nil
+	return place.Notes(), nil
 }
 
 // noteOmissions says which notes a result lacks.
@@ -127,6 +124,7 @@ func (c *cli) addNoteCommand() *cobra.Command {
 		Use:   "add TEXT | -",
 		Short: `Save a note; "-" reads it from stdin`,
 		Example: `  muse memory add "Staging deploys need the VPN"
+  muse memory add -- "- text that starts with a dash"
   muse memory add --scope team --path release.md - < checklist.md`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {

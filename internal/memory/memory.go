@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode"
 
 	"github.com/muse/muse/internal/text"
@@ -50,7 +51,8 @@ type Options struct {
 // A Store is the notes that one workspace can see. It is safe for concurrent use, and needs no closing.
 type Store struct {
 	options Options
-	folders []folder // those that may be used, in the order of the scopes
+	folders []folder     // those that may be used, in the order of the scopes
+	listed  atomic.Int64 // how many notes the last scan found, which sizes the next
 
 	mu      sync.Mutex
 	indexed *snapshot
@@ -77,7 +79,8 @@ func (s *Store) Withheld() int {
 	if s.options.Trusted {
 		return 0
 	}
-	entries, _ := s.team().scan()
+	team := s.team()
+	entries, _ := team.scan(nil, nil)
 	return len(entries)
 }
 

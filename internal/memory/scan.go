@@ -19,7 +19,7 @@ const (
 
 // An entry is a note as its folder lists it, unread.
 type entry struct {
-	folder folder
+	folder *folder
 	name   string
 	stamp  stamp
 }
@@ -37,23 +37,25 @@ func stampOf(info fs.FileInfo) stamp {
 
 // scan lists the notes of every scope in use, by scope and then by name.
 func (s *Store) scan() (entries []entry, faults []*Diagnostic) {
-	for _, f := range s.folders {
-		found, failed := f.scan()
-		entries, faults = append(entries, found...), append(faults, failed...)
+	entries = make([]entry, 0, s.listed.Load())
+	for i := range s.folders {
+		entries, faults = s.folders[i].scan(entries, faults)
 	}
+	s.listed.Store(int64(len(entries)))
 	// The personal scopes share a folder, and so its faults.
 	return entries, slices.CompactFunc(faults, func(a, b *Diagnostic) bool { return a.Path == b.Path })
 }
 
-func (f folder) scan() ([]entry, []*Diagnostic) {
+// scan appends what it finds.
+func (f *folder) scan(entries []entry, faults []*Diagnostic) ([]entry, []*Diagnostic) {
 	root, err := f.open()
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return entries, faults
 	} else if err != nil {
-		return nil, []*Diagnostic{unreadable(f.dir(), err)}
+		return entries, append(faults, unreadable(f.dir(), err))
 	}
 	defer root.Close()
-	w := walk{folder: f, root: root}
+	w := walk{folder: f, root: root, entries: entries, faults: faults}
 	if w.visit("."); w.full() {
 		limits := fmt.Sprintf("holds over %d files or %d MiB of notes, and the rest are left out", maxFiles, maxScopeBytes>>20)
 		w.faults = append(w.faults, fault("scope_too_large", f.dir(), limits, "move some elsewhere"))
@@ -62,7 +64,7 @@ func (f folder) scan() ([]entry, []*Diagnostic) {
 }
 
 type walk struct {
-	folder  folder
+	folder  *folder
 	root    *os.Root
 	entries []entry
 	faults  []*Diagnostic
@@ -77,7 +79,6 @@ func (w *walk) visit(dir string) {
 	if err != nil {
 		w.faults = append(w.faults, unreadable(w.folder.file(dir), err))
 	}
-	w.entries = slices.Grow(w.entries, len(children))
 	for _, child := range children {
 		if w.files++; w.full() {
 			return

@@ -59,7 +59,7 @@ func (t Target) Note() Note {
 	return Note{Scope: t.folder.scope, Path: t.name, File: filepath.Join(t.folder.resolved(), t.name)}
 }
 
-func (t Target) String() string { return entry{folder: t.folder, name: t.name}.label() }
+func (t Target) String() string { return entry{folder: &t.folder, name: t.name}.label() }
 
 // Add appends Markdown to the note, or starts the note with it. It adds nothing that the note says already.
 func (t Target) Add(ctx context.Context, addition string) (added bool, err error) {
