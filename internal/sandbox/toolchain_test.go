@@ -128,7 +128,11 @@ func TestCargo(t *testing.T) {
 	m.write("Cargo.toml", manifest+"name = 'app'\n[dependencies]\ndep = { git = 'file://"+m.root+"/dep' }\n")
 	m.write("src/lib.rs", "#[test] fn answer() { assert_eq!(dep::ANSWER, 42) }")
 	old := m.write("../old.rs", "#[test] fn answer() { assert_eq!(dep::ANSWER, 41) }")
-	m.host("(cd ../dep; " + commitAll + "); cargo fetch; rm -rf ../dep")
+	m.host("(cd ../dep; " + commitAll + "); mkdir -p ~/.cargo/git/db")
+	contains(t, m.fails("cargo fetch"), "CARGO_HOME=$TMPDIR/cargo")
+	m.ok("CARGO_HOME=$TMPDIR/cargo cargo vendor; test -f vendor/dep/src/lib.rs; rm -r vendor")
+	m.host("cargo fetch; rm -rf ../dep")
+	m.made = nil
 	m.setenv("CARGO_TARGET_DIR=" + m.Home + "/target")
 
 	contains(t, m.ok("cargo test"), "1 passed")

@@ -8,7 +8,7 @@ import (
 
 func TestParseHost(t *testing.T) {
 	for entry, want := range map[string]string{
-		"example.com": "example.com", " Example.COM.:443\r\n": "example.com:443", "db_1": "db_1", "*.Example.com:8443": "*.example.com:8443",
+		"example.com": "example.com", "\tExample.COM.:443\r\n": "example.com:443", "db_1": "db_1", "*.Example.com:8443": "*.example.com:8443",
 		"HTTPS://me:secret@Example.com/a?b#c": "example.com:443", "http://example.com:8080/": "example.com:8080",
 		"ssh://example.com": "example.com", "postgres://me:secret@localhost:5432/db": "localhost:5432", "http://[::1]": "[::1]:80",
 		"2001:DB8:0::1": "2001:db8::1", "[2001:db8::1]": "2001:db8::1", "[2001:db8::1]:22": "[2001:db8::1]:22",
