@@ -24,10 +24,13 @@ import (
 // candidate is an item whose header has been read. Its ID is the one that a scan will give it.
 type candidate struct {
 	Item
-	renamed    bool // its source, and not its header, gave the id
-	inStore    bool
-	quarantine string // why it cannot load
-	part       *part  // nil unless it can be installed
+	renamed     bool // its source, and not its header, gave the id
+	qualified   bool // another skill has the id that it asked for
+	isCopy      bool // it is skipped in favour of another with its id
+	description string
+	inStore     bool
+	quarantine  string // why it cannot load
+	part        *part  // nil unless it can be installed
 }
 
 func (c *candidate) usable() bool { return c.Skip == "" && c.Err == nil && c.quarantine == "" }
@@ -62,26 +65,6 @@ func (s Store) candidates(items []Item) []*candidate {
 	return withoutRivals(all)
 }
 
-// withoutRivals gives each id to the first usable candidate that has it.
-func withoutRivals(all []*candidate) []*candidate {
-	winners := map[string]*candidate{}
-	for _, c := range slices.Backward(all) {
-		if c.usable() {
-			winners[strings.ToLower(c.ID)] = c
-		}
-	}
-	return slices.DeleteFunc(all, func(c *candidate) bool {
-		switch winner := winners[strings.ToLower(c.ID)]; {
-		case winner == nil || winner == c:
-		case c.inStore || resolved(winner.Path) == resolved(c.Path):
-			return true // the winner's own copy, or the winner by another way
-		case c.usable():
-			c.Skip = c.Path + " has the same id as " + winner.Path + ", which comes first"
-		}
-		return false
-	})
-}
-
 // load tries the item in the very code that will load its copy.
 func (c *candidate) load() {
 	data, err := readFile(library.Bound(c.Within), c.Path)
@@ -100,7 +83,7 @@ func (c *candidate) load() {
 		c.quarantine = fmt.Sprintf("%s:%d: %s; %s", c.Path, max(fault.Line, 1), fault.Message, fault.Remedy)
 		return
 	}
-	c.ID = catalog.All()[0].ID
+	c.ID, c.description = catalog.All()[0].ID, catalog.All()[0].Description
 	skill, err := catalog.Load(c.ID)
 	if err != nil { // the fault lies beyond the header
 		c.quarantine = c.Path + strings.Replace(strings.TrimPrefix(err.Error(), catalog.All()[0].Path), " error:", "", 1)

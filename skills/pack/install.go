@@ -110,7 +110,7 @@ func (p *plan) update(ctx context.Context, from origin, entries []entry) {
 			p.tell(&p.report.Skipped, []entry{e}, "is no longer in "+from.Source+", and was kept; uninstall it to remove it")
 		}
 	}
-	p.install(offer.origin, offer.candidates, chosen)
+	p.install(offer.origin, slices.DeleteFunc(offer.candidates, func(c *candidate) bool { return c.isCopy }), chosen)
 }
 
 func (p *plan) installChosen(from origin, candidates []*candidate) error {

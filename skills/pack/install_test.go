@@ -221,3 +221,25 @@ func TestNotes(t *testing.T) {
 		"left out: the broken link gone, the broken link loop",
 	})
 }
+
+func TestSkillsWithOneIDAllStayReachable(t *testing.T) {
+	ship := func(description string) string {
+		return "---\nname: ship\ndescription: " + description + "\n---\nBody.\n"
+	}
+	s, src := newStore(t), files{
+		"old/SKILL.md": ship("Old."), "ship/SKILL.md": ship("Main."), ".claude/skills/ship/SKILL.md": ship("Main."),
+		"by air/skills/ship/SKILL.md": ship("Air."), "sea/skills/ship/SKILL.md": ship("Sea."),
+		"kit/.claude-plugin/plugin.json": "{}", "kit/skills/a/web/SKILL.md": ship("A."), "kit/skills/b/web/SKILL.md": ship("B."),
+	}.repo(t)
+	expect(t, "installed sea:ship")(s.Install(t.Context(), src, only("sea:ship")))
+	equal(t, read(t, s.Dir(), "sea-ship/SKILL.md"), ship("Sea."))
+	expect(t, "installed by-air:ship kit:b:web kit:web old:ship ship; unchanged sea:ship; skipped ship")(s.Install(t.Context(), src, Options{}))
+	const all = "by-air:ship kit:b:web kit:web old:ship sea:ship ship"
+	main, _ := visible(t, s, all).Find("ship")
+	equal(t, main.Description, "Main.")
+
+	must(t, os.RemoveAll(s.Dir()+"/sea-ship"))
+	expect(t, "installed sea:ship")(s.Sync(t.Context(), only("sea:ship")))
+	expect(t, "unchanged "+all)(s.Update(t.Context(), Options{}))
+	verifies(t, s)
+}

@@ -112,7 +112,7 @@ func (l *layout) place(b *bundle) {
 	switch {
 	case b.plugin != "":
 		name = b.plugin + ".plugin"
-	case c != nil && (b.dir == "" || b.dir == string(b.bound)):
+	case c != nil && (c.qualified || b.dir == "" || b.dir == string(b.bound)):
 		name = c.ID
 	}
 	name = safeName(strings.TrimLeft(name, "."))

@@ -68,7 +68,7 @@ type Options struct {
 // Library is a set of skills that lie in another tool's folders.
 type Library struct {
 	Name  string // of the tool, as the lock records it
-	Items []Item // of two with one id, the earlier wins
+	Items []Item // of two with one id, the earlier keeps it
 	Notes []string
 }
 
