@@ -28,7 +28,8 @@ func findClaude(env Env) (pack.Library, error) {
 	if err != nil {
 		return pack.Library{}, err
 	}
-	for _, entry := range slices.Concat(f.bound.Skills(filepath.Join(f.dir, "skills")), f.bound.Commands(filepath.Join(f.dir, "commands"))) {
+	entries := slices.Concat(f.bound.Skills(filepath.Join(f.dir, "skills")), f.bound.Commands(filepath.Join(f.dir, "commands")))
+	for _, entry := range library.ByPrecedence(entries) {
 		f.Items = append(f.Items, f.item(entry, entry.Dialect()))
 	}
 	f.findPlugins(settings)

@@ -251,3 +251,23 @@ func TestSettingsAsPeopleSaveThem(t *testing.T) {
 		}
 	}
 }
+
+// onePlugin is a home with the plug-in kit, whose files go in kit/.
+const onePlugin = `
+-- .claude/plugins/installed_plugins.json --
+{"version": 2, "plugins": {"kit@m": [{"scope": "user", "installPath": "$HOME/kit"}]}}
+`
+
+func TestASampleWithinASkillDoesNotTakeACommandsName(t *testing.T) {
+	u := newUser(t, onePlugin)
+	for _, dir := range []string{".claude", "kit"} {
+		u.write(dir+"/skills/maker/SKILL.md", "Maker.")
+		u.write(dir+"/skills/maker/examples/fix/SKILL.md", "Sample.")
+		u.write(dir+"/commands/fix.md", "Fix $0.")
+	}
+	u.run(Claude())
+	u.renders(map[string]string{
+		"maker": "on: Maker.", "fix": "user-invocable-only: Fix one.", "examples:fix": "on: Sample.",
+		"kit:maker": "on: Maker.", "kit:fix": "user-invocable-only: Fix one.", "kit:examples:fix": "on: Sample.",
+	})
+}

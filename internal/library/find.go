@@ -19,6 +19,7 @@ type Entry struct {
 	Name    string // as Claude Code calls it
 	Path    string // of the Markdown file
 	Command bool
+	nested  bool  // it lies within another skill
 	Err     error // why Path, which may have been a skill, could not be looked into
 }
 
@@ -66,8 +67,9 @@ func (b Bound) Skills(dir string) []Entry {
 	for _, f := range files {
 		// Capitals sort first, so of several spellings the right one is met before skill.md.
 		if folder := path.Dir(f.Path); IsSkillFile(f.Path) && !folders[folder] {
-			folders[folder] = true
-			entries = append(entries, entryOf(dir, f, filepath.Base(filepath.Join(dir, folder))))
+			entry, outer := entryOf(dir, f, filepath.Base(filepath.Join(dir, folder))), Nearest(folders, folder)
+			entry.nested, folders[folder] = outer != "" && outer != ".", true
+			entries = append(entries, entry)
 		}
 	}
 	for _, f := range files {
@@ -76,6 +78,20 @@ func (b Bound) Skills(dir string) []Entry {
 		}
 	}
 	return entries
+}
+
+// ByPrecedence puts last the skills that lie within others. Claude Code does not load those,
+// so a sample must not take the name of a skill or a command that it does load.
+func ByPrecedence(entries []Entry) []Entry {
+	var outer, nested []Entry
+	for _, entry := range entries {
+		if entry.nested {
+			nested = append(nested, entry)
+		} else {
+			outer = append(outer, entry)
+		}
+	}
+	return append(outer, nested...)
 }
 
 // Commands returns the Markdown files beneath dir. The name of a/b.md is a:b.

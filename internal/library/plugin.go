@@ -18,7 +18,7 @@ const (
 // Plugin is a Claude Code plug-in.
 type Plugin struct {
 	Name, Dir string
-	Entries   []Entry // named PLUGIN:NAME, with skills before commands
+	Entries   []Entry // named PLUGIN:NAME, in order of precedence
 	Notes     []string
 	Elsewhere bool // a marketplace lists it, and does not hold it
 	Err       error
@@ -113,6 +113,7 @@ func (b Bound) plugin(dir string, listing manifest, atTop bool) Plugin {
 	}
 	p.add(skills, b.Skills)
 	p.add(commands, b.commandsAt)
+	p.Entries = ByPrecedence(p.Entries)
 	p.noteExtras(own, listing)
 	return p
 }
