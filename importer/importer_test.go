@@ -271,3 +271,11 @@ func TestASampleWithinASkillDoesNotTakeACommandsName(t *testing.T) {
 		"kit:maker": "on: Maker.", "kit:fix": "user-invocable-only: Fix one.", "kit:examples:fix": "on: Sample.",
 	})
 }
+
+func TestUsingClaudeCodeChangesNothing(t *testing.T) {
+	u := newUser(t, onePlugin+"-- kit/skills/a/SKILL.md --\nA.\n-- kit/.in_use/100 --\n")
+	u.outcomes(u.run(Claude()).Installed, "kit:a")
+	u.write("kit/.in_use/200", "{}")
+	u.write("kit/.orphaned_at", "1")
+	u.outcomes(u.run(Claude()).Unchanged, "kit:a")
+}

@@ -101,7 +101,7 @@ func (b *bundle) read(s Store) {
 func (b *bundle) walk(s Store) error {
 	dir, base := resolved(b.dir), resolved(s.base)
 	files, err := b.bound.Walk(b.dir, func(name string) bool {
-		return !isLitter(name) && path.Base(name) != sidecar.Name && filepath.Join(dir, name) != base
+		return !isLitter(name) && !isCacheMarker(name) && path.Base(name) != sidecar.Name && filepath.Join(dir, name) != base
 	})
 	if err != nil {
 		return err
@@ -132,6 +132,9 @@ func (b *bundle) walk(s Store) error {
 	}
 	return nil
 }
+
+// isCacheMarker reports whether a path is Claude Code's record of who uses a plug-in, which every session changes.
+func isCacheMarker(name string) bool { return name == ".in_use" || name == ".orphaned_at" }
 
 func (p *part) take(name, from string, mode fs.FileMode) {
 	data, err := readFile("", from)
