@@ -279,3 +279,12 @@ func TestUsingClaudeCodeChangesNothing(t *testing.T) {
 	u.write("kit/.orphaned_at", "1")
 	u.outcomes(u.run(Claude()).Unchanged, "kit:a")
 }
+
+func TestAnOutwardLinkBesideAPluginsSkillsIsLeftOut(t *testing.T) {
+	u := newUser(t, onePlugin+"-- python --\n-- kit/skills/a/SKILL.md --\nA.\n-- kit/.venv/bin/python --\n-> $HOME/python\n")
+	u.mentions(u.run(Claude()), "left out: the outward link .venv/bin/python")
+	u.renders(map[string]string{"kit:a": "on: A."})
+	if _, err := os.Lstat(u.store.Dir() + "/kit.plugin/.venv/bin/python"); err == nil {
+		t.Error("the link was copied")
+	}
+}

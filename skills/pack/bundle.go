@@ -126,6 +126,8 @@ func (b *bundle) walk(s Store) error {
 			p.take(strings.TrimPrefix(f.Path, p.below+"/"), f.Real, f.Info.Mode())
 		case errors.Is(f.Err, library.ErrBrokenLink):
 			p.leftOut = append(p.leftOut, "the broken link "+f.Path)
+		case errors.Is(f.Err, library.ErrOutside) && b.plugin != "" && p.skill == nil: // as in the .venv of its MCP server
+			p.leftOut = append(p.leftOut, "the outward link "+f.Path)
 		default:
 			p.err = cmp.Or(p.err, f.Fault(filepath.Join(b.dir, f.Path)))
 		}

@@ -201,7 +201,7 @@ func (p *plan) putSupport(l *layout, need *part) []Change {
 	if refusal == "" {
 		notes = need.notes()
 	}
-	if refusal != "" || len(changes) > 0 {
+	if _, had := p.locked[e.Folder]; !had || refusal != "" || len(changes) > 0 {
 		for _, note := range notes {
 			p.report.Notes = append(p.report.Notes, e.Folder+": "+note)
 		}
