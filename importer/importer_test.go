@@ -288,3 +288,15 @@ func TestAnOutwardLinkBesideAPluginsSkillsIsLeftOut(t *testing.T) {
 		t.Error("the link was copied")
 	}
 }
+
+func TestAPluginMayListItsCommandsByName(t *testing.T) {
+	u := newUser(t, onePlugin+`-- kit/.claude-plugin/plugin.json --
+{"commands": {"about": {"source": "./README.md"}, "hi": {"content": "Hello."}, "out": {"source": "../x.md"}}}
+-- kit/README.md --
+About $0.
+-- kit/skills/a/SKILL.md --
+A.
+`)
+	u.mentions(u.run(Claude()), "kit:hi has no file of its own", `"../x.md", which lies outside`)
+	u.renders(map[string]string{"kit:a": "on: A.", "kit:about": "user-invocable-only: About one."})
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,7 +29,8 @@ type Plugin struct {
 type manifest struct {
 	Name                                  string
 	Source                                json.RawMessage
-	Skills, Commands                      paths
+	Skills                                paths
+	Commands                              commandList
 	Hooks, Agents, MCPServers, LSPServers json.RawMessage
 }
 
@@ -40,6 +42,20 @@ func (p *paths) UnmarshalJSON(data []byte) error {
 		data = slices.Concat([]byte("["), data, []byte("]"))
 	}
 	return json.Unmarshal(data, (*[]string)(p))
+}
+
+// commandList is paths, or commands by name.
+type commandList struct {
+	paths paths
+	named map[string]struct{ Source string }
+}
+
+func (c *commandList) UnmarshalJSON(data []byte) error {
+	if data[0] != '{' {
+		return json.Unmarshal(data, &c.paths)
+	}
+	c.paths = paths{} // they too replace the default
+	return json.Unmarshal(data, &c.named)
 }
 
 // Plugin reads the plug-in in dir. name stands in where its manifest gives none.
@@ -101,11 +117,11 @@ func (b Bound) plugin(dir string, listing manifest, atTop bool) Plugin {
 	if err != nil {
 		return p
 	}
-	skills, commands := slices.Concat(paths{"skills"}, own.Skills, listing.Skills), slices.Concat(own.Commands, listing.Commands)
+	skills, commands := slices.Concat(paths{"skills"}, own.Skills, listing.Skills), slices.Concat(own.Commands.paths, listing.Commands.paths)
 	if atTop && listing.Skills != nil {
 		p.Name, skills = cmp.Or(listing.Name, p.Name), listing.Skills
 	}
-	if own.Commands == nil && listing.Commands == nil {
+	if own.Commands.paths == nil && listing.Commands.paths == nil {
 		commands = paths{"commands"}
 	}
 	if len(skills) == 1 && skills[0] == "skills" && !exists(dir, "skills") && exists(dir, SkillFile) {
@@ -113,6 +129,8 @@ func (b Bound) plugin(dir string, listing manifest, atTop bool) Plugin {
 	}
 	p.add(skills, b.Skills)
 	p.add(commands, b.commandsAt)
+	p.addNamed(own.Commands)
+	p.addNamed(listing.Commands)
 	p.Entries = ByPrecedence(p.Entries)
 	p.noteExtras(own, listing)
 	return p
@@ -133,6 +151,17 @@ func (p *Plugin) add(places paths, find func(string) []Entry) {
 				p.Entries = append(p.Entries, entry)
 			}
 		}
+	}
+}
+
+func (p *Plugin) addNamed(commands commandList) {
+	for _, name := range slices.Sorted(maps.Keys(commands.named)) {
+		source := commands.named[name].Source
+		if source == "" {
+			p.Notes = append(p.Notes, fmt.Sprintf("the command %s:%s has no file of its own, and does not carry over", p.Name, name))
+			continue
+		}
+		p.add(paths{source}, func(file string) []Entry { return []Entry{{Name: name, Path: file, Command: true}} })
 	}
 }
 
