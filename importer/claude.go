@@ -34,7 +34,10 @@ func findClaude(env Env) (pack.Library, error) {
 	}
 	f.findPlugins(settings)
 	for i := range f.Items {
-		override(&f.Items[i], settings.SkillOverrides[f.Items[i].ID])
+		item := &f.Items[i]
+		if override(item, settings.SkillOverrides[item.ID]); item.Activation != "" && f.isShared(item.Path) {
+			f.leaveActivation(item.ID, item.Activation)
+		}
 	}
 	f.leaveFolder("agents")
 	f.leaveClaudeServers()

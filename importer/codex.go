@@ -47,8 +47,20 @@ func findCodex(env Env) (pack.Library, error) {
 		}
 		f.Items = append(f.Items, f.item(entry, skills.CodexPrompt))
 	}
+	f.leaveSharedRules(rules)
 	f.leaveFolder("agents")
 	return f.Library, nil
+}
+
+func (f *finder) leaveSharedRules(rules []codexRule) {
+	if len(rules) == 0 || f.env.Project != "" {
+		return
+	}
+	for _, entry := range f.bound.Skills(f.shared()) {
+		if name := f.codexName(entry); !f.enabled(name, entry.Path, rules) {
+			f.leaveActivation(name, skills.Off)
+		}
+	}
 }
 
 func (f *finder) codexRules() ([]codexRule, error) {

@@ -78,13 +78,25 @@ func newFinder(env Env, tool, variable string) *finder {
 
 func (f *finder) item(entry library.Entry, dialect skills.Dialect) pack.Item {
 	item := pack.Item{ID: entry.Name, Path: entry.Path, Dialect: dialect, Within: string(f.bound), Err: entry.Err}
-	if shared := filepath.Join(f.env.Home, ".agents", "skills"); f.env.Project == "" && library.Inside(resolved(shared), resolved(entry.Path)) {
-		item.Skip = "is a link into " + shared + ", which muse already reads"
+	if f.isShared(entry.Path) {
+		item.Skip = "is a link into " + f.shared() + ", which muse already reads"
 	}
 	if filepath.Dir(entry.Path) == filepath.Join(f.dir, "skills") && library.IsSkillFile(entry.Path) {
 		item.Skip = entry.Path + " has no folder of its own; move it into one"
 	}
 	return item
+}
+
+// shared is the user's folder of skills that muse reads where it is, as other tools do.
+func (f *finder) shared() string { return filepath.Join(f.env.Home, ".agents", "skills") }
+
+func (f *finder) isShared(file string) bool {
+	return f.env.Project == "" && library.Inside(resolved(f.shared()), resolved(file))
+}
+
+// leaveActivation notes the setting of a shared skill, which has no copy to carry it.
+func (f *finder) leaveActivation(name string, activation skills.Activation) {
+	f.Notes = append(f.Notes, fmt.Sprintf("the setting %q of %s in %s does not carry over; use `muse skills disable` or `user-only`", activation, name, f.shared()))
 }
 
 // leave notes something that does not carry over, if it is there.

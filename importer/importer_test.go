@@ -300,3 +300,30 @@ A.
 	u.mentions(u.run(Claude()), "kit:hi has no file of its own", `"../x.md", which lies outside`)
 	u.renders(map[string]string{"kit:a": "on: A.", "kit:about": "user-invocable-only: About one."})
 }
+
+func TestNothingStaysOrGoesInSilence(t *testing.T) {
+	u := newUser(t, onePlugin+`-- kit/bin/tool --
+-- .claude/commands/old.md --
+Keep notes in ${CLAUDE_PLUGIN_DATA}.
+-- .claude/skills/common --
+-> $HOME/.agents/skills/common
+-- .agents/skills/common/SKILL.md --
+Common.
+-- .claude/settings.json --
+{"skillOverrides": {"common": "user-invocable-only"}}
+-- .codex/config.toml --
+[[skills.config]]
+path = "~/.agents/skills/common/SKILL.md"
+enabled = false
+`)
+	u.mentions(u.run(Claude()), "plug-in kit has no skills or commands", "the PATH entries of plug-in kit",
+		"does not set: ${CLAUDE_PLUGIN_DATA}", `the setting "user-invocable-only" of common`)
+	report := u.run(Codex())
+	u.mentions(report, `the setting "off" of common`)
+	u.outcomes(report.Skipped, "")
+
+	u.must(os.Remove(u.Home + "/.claude/commands/old.md"))
+	report = u.run(Claude())
+	u.outcomes(report.Skipped, "common old")
+	u.mentions(report, "is no longer in claude, and was kept")
+}

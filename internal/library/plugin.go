@@ -174,6 +174,9 @@ func (b Bound) commandsAt(place string) []Entry {
 }
 
 func (p *Plugin) noteExtras(own, listing manifest) {
+	if len(p.Entries) == 0 {
+		p.Notes = append(p.Notes, fmt.Sprintf("plug-in %s has no skills or commands", p.Name))
+	}
 	for _, extra := range []struct {
 		what, file string
 		declared   bool
@@ -181,6 +184,7 @@ func (p *Plugin) noteExtras(own, listing manifest) {
 		{"hooks", "hooks/hooks.json", own.Hooks != nil || listing.Hooks != nil},
 		{"agents", "agents", own.Agents != nil || listing.Agents != nil},
 		{"MCP servers", ".mcp.json", own.MCPServers != nil || listing.MCPServers != nil},
+		{"PATH entries", "bin", false},
 		{"language servers", ".lsp.json", own.LSPServers != nil || listing.LSPServers != nil},
 	} {
 		if extra.declared || exists(p.Dir, extra.file) {

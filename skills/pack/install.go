@@ -16,7 +16,12 @@ import (
 func (s Store) Import(ctx context.Context, from Library, o Options) (Report, error) {
 	return s.run(ctx, o, func(p *plan) error {
 		p.report.Notes = slices.Clone(from.Notes)
-		return p.installChosen(origin{Import: from.Name}, s.candidates(from.Items))
+		candidates := s.candidates(from.Items)
+		if len(o.Skills) == 0 {
+			all, _ := p.chosen() // only an id can be wrong
+			p.stillOffered(slices.DeleteFunc(all, func(e entry) bool { return e.Import != from.Name }), candidates)
+		}
+		return p.installChosen(origin{Import: from.Name}, candidates)
 	})
 }
 
@@ -102,15 +107,21 @@ func (p *plan) update(ctx context.Context, from origin, entries []entry) {
 	if offer == nil {
 		return
 	}
-	chosen := map[string]bool{}
+	candidates := slices.DeleteFunc(offer.candidates, func(c *candidate) bool { return c.isCopy })
+	p.install(offer.origin, candidates, p.stillOffered(entries, candidates))
+}
+
+// stillOffered returns the ids of the candidates that entries came from, and reports the entries that have none.
+func (p *plan) stillOffered(entries []entry, candidates []*candidate) map[string]bool {
+	offered := map[string]bool{}
 	for _, e := range entries {
-		if i := slices.IndexFunc(offer.candidates, func(c *candidate) bool { return strings.EqualFold(c.ID, e.id) }); i >= 0 {
-			chosen[offer.candidates[i].ID] = true
+		if i := slices.IndexFunc(candidates, func(c *candidate) bool { return strings.EqualFold(c.ID, e.id) }); i >= 0 {
+			offered[candidates[i].ID] = true
 		} else {
-			p.tell(&p.report.Skipped, []entry{e}, "is no longer in "+from.Source+", and was kept; uninstall it to remove it")
+			p.tell(&p.report.Skipped, []entry{e}, "is no longer in "+e.name()+", and was kept; uninstall it to remove it")
 		}
 	}
-	p.install(offer.origin, slices.DeleteFunc(offer.candidates, func(c *candidate) bool { return c.isCopy }), chosen)
+	return offered
 }
 
 func (p *plan) installChosen(from origin, candidates []*candidate) error {

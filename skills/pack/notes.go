@@ -135,10 +135,12 @@ func skillNotes(skill skills.Skill, data []byte) []string {
 	for _, match := range patterns().bins.FindAllStringSubmatch(strings.TrimSuffix(content, doc.Body), -1) {
 		programs = append(programs, patterns().program.FindAllString(match[1], -1)...)
 	}
+	unset := slices.DeleteFunc([]string{"${CLAUDE_PLUGIN_DATA}"}, func(name string) bool { return !strings.Contains(skill.Body, name) })
 	claudeOnly := []string{"hooks", "agent", "context", "model", "effort", "background", "shell"}
 	return slices.Concat(
 		note("runs commands when it is invoked: ", commands),
 		note("names programs that are not installed: ", missing(programs)),
+		note("uses variables that muse does not set: ", unset),
 		note("these fields do not carry over: ", slices.DeleteFunc(skill.Unhonoured, func(f string) bool { return !slices.Contains(claudeOnly, f) })),
 	)
 }
