@@ -244,7 +244,7 @@ func (p *plan) conclude(o Outcome, from origin) {
 		o.Reason, o.Changes = "updated", sortChanges(o.Changes)
 	}
 	if old.Commit != "" && from.Commit != "" && old.Commit != from.Commit {
-		o.Reason += ", from " + text.Head(old.Commit, 7) + " to " + text.Head(from.Commit, 7)
+		o.Reason += "; the lock moves from " + text.Head(old.Commit, 7) + " to " + text.Head(from.Commit, 7)
 	} else if from.Commit != "" {
 		o.Reason += ", at " + text.Head(from.Commit, 7)
 	}
