@@ -118,7 +118,7 @@ func (f *finder) findPlugins(settings claudeSettings) {
 
 func (f *finder) applies(in installation) bool {
 	if in.Scope == "project" || in.Scope == "local" {
-		return f.env.Project != "" && resolved(in.ProjectPath) == resolved(f.env.Project)
+		return f.env.Project != "" && library.Resolved(in.ProjectPath) == library.Resolved(f.env.Project)
 	}
 	return f.env.Project == ""
 }
@@ -131,7 +131,7 @@ func (f *finder) addPlugin(key, dir string) {
 	// A plug-in is someone else's work, so its links may reach other plug-ins and no further.
 	dir = filepath.Clean(dir)
 	within := filepath.Join(f.home, "plugins")
-	if !library.Inside(resolved(within), resolved(dir)) {
+	if !library.Inside(library.Resolved(within), library.Resolved(dir)) {
 		within = dir
 	}
 	name, _, _ := strings.Cut(key, "@")

@@ -109,6 +109,6 @@ func (f *finder) leadsTo(written, file string) bool {
 	} else if !filepath.IsAbs(written) {
 		written = filepath.Join(f.dir, written)
 	}
-	target := resolved(filepath.Clean(written))
-	return target == resolved(file) || target == resolved(filepath.Dir(file))
+	target := library.Resolved(filepath.Clean(written))
+	return target == library.Resolved(file) || target == library.Resolved(filepath.Dir(file))
 }

@@ -54,7 +54,7 @@ func (e Env) home(variable, name string) string {
 	if e.Getenv != nil && e.Getenv(variable) != "" {
 		dir = e.Getenv(variable)
 	}
-	return absolute(dir)
+	return library.Absolute(dir)
 }
 
 // finder gathers one tool's library.
@@ -70,7 +70,7 @@ type finder struct {
 func newFinder(env Env, tool, variable string) *finder {
 	f := &finder{Library: pack.Library{Name: tool}, env: env, home: env.home(variable, "."+tool)}
 	if f.dir = f.home; env.Project != "" {
-		f.env.Project = absolute(env.Project)
+		f.env.Project = library.Absolute(env.Project)
 		f.dir, f.bound = filepath.Join(f.env.Project, "."+tool), library.Bound(f.env.Project)
 	}
 	return f
@@ -91,7 +91,7 @@ func (f *finder) item(entry library.Entry, dialect skills.Dialect) pack.Item {
 func (f *finder) shared() string { return filepath.Join(f.env.Home, ".agents", "skills") }
 
 func (f *finder) isShared(file string) bool {
-	return f.env.Project == "" && library.Inside(resolved(f.shared()), resolved(file))
+	return f.env.Project == "" && library.Inside(library.Resolved(f.shared()), library.Resolved(file))
 }
 
 // leaveActivation notes the setting of a shared skill, which has no copy to carry it.
@@ -109,18 +109,4 @@ func (f *finder) leave(there bool, what, where string) {
 func (f *finder) leaveFolder(name string) {
 	entries, _ := os.ReadDir(filepath.Join(f.dir, name)) // what cannot be listed is not missed
 	f.leave(len(entries) > 0, name, filepath.Join(f.dir, name))
-}
-
-func absolute(name string) string {
-	if abs, err := filepath.Abs(name); err == nil {
-		return abs
-	}
-	return name
-}
-
-func resolved(name string) string {
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		return target
-	}
-	return name
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +13,7 @@ import (
 	"github.com/muse/muse/builtin"
 	"github.com/muse/muse/internal/app"
 	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/library"
 	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/skills"
 	"github.com/muse/muse/skills/pack"
@@ -132,7 +131,7 @@ func storeFor(place app.Place, scope skills.Scope) pack.Store {
 func packProject(place app.Place) string {
 	for _, dir := range slices.Backward(place.Workspace.Folders()) {
 		for _, name := range []string{".agents/skills.lock.json", ".agents/skills", ".claude/skills", ".claude/commands", ".codex/skills", ".codex/prompts"} {
-			if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			if library.Exists(dir, name) {
 				return dir
 			}
 		}
@@ -140,10 +139,7 @@ func packProject(place app.Place) string {
 	return place.Workspace.Root()
 }
 
-func hasLock(store pack.Store) bool {
-	_, err := os.Lstat(store.LockFile())
-	return err == nil
-}
+func hasLock(store pack.Store) bool { return library.Exists(store.LockFile()) }
 
 // mentionProjectLock helps whoever forgot --scope.
 func (c *cli) mentionProjectLock(command *cobra.Command, run packRun) {

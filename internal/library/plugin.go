@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -76,7 +75,7 @@ func (b Bound) Marketplace(dir string) ([]Plugin, error) {
 	plugins := make([]Plugin, len(listed))
 	for i, listing := range listed {
 		source, ok := listing.folder()
-		if ok && (source[0] != '.' || !exists(dir, source)) {
+		if ok && (source[0] != '.' || !Exists(dir, source)) {
 			source = filepath.Join(pluginRoot, source)
 		}
 		switch {
@@ -124,7 +123,7 @@ func (b Bound) plugin(dir string, listing manifest, atTop bool) Plugin {
 	if own.Commands.paths == nil && listing.Commands.paths == nil {
 		commands = paths{"commands"}
 	}
-	if len(skills) == 1 && skills[0] == "skills" && !exists(dir, "skills") && exists(dir, SkillFile) {
+	if len(skills) == 1 && skills[0] == "skills" && !Exists(dir, "skills") && Exists(dir, SkillFile) {
 		skills = paths{"."}
 	}
 	p.add(skills, b.Skills)
@@ -187,13 +186,8 @@ func (p *Plugin) noteExtras(own, listing manifest) {
 		{"PATH entries", "bin", false},
 		{"language servers", ".lsp.json", own.LSPServers != nil || listing.LSPServers != nil},
 	} {
-		if extra.declared || exists(p.Dir, extra.file) {
+		if extra.declared || Exists(p.Dir, extra.file) {
 			p.Notes = append(p.Notes, fmt.Sprintf("the %s of plug-in %s do not carry over", extra.what, p.Name))
 		}
 	}
-}
-
-func exists(dir, name string) bool {
-	_, err := os.Lstat(filepath.Join(dir, name))
-	return err == nil
 }

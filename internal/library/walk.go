@@ -28,12 +28,6 @@ var (
 // Bound is the folder that links may not leave. The empty Bound lets them lead anywhere.
 type Bound string
 
-// Inside reports whether name is dir or lies beneath it, by their spelling alone.
-func Inside(dir, name string) bool {
-	below, err := filepath.Rel(dir, name)
-	return err == nil && filepath.IsLocal(below)
-}
-
 // Resolve returns where name leads. A repository's .git counts as outside, since it may hold credentials.
 func (b Bound) Resolve(name string) (string, error) {
 	target, err := filepath.EvalSymlinks(name)

@@ -99,7 +99,7 @@ func (b *bundle) read(s Store) {
 }
 
 func (b *bundle) walk(s Store) error {
-	dir, base := resolved(b.dir), resolved(s.base)
+	dir, base := library.Resolved(b.dir), library.Resolved(s.base)
 	files, err := b.bound.Walk(b.dir, func(name string) bool {
 		return !isLitter(name) && !isCacheMarker(name) && path.Base(name) != sidecar.Name && filepath.Join(dir, name) != base
 	})

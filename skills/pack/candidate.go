@@ -52,13 +52,13 @@ func (s Store) candidates(items []Item) []*candidate {
 		item.Notes = slices.Clone(item.Notes)
 		all[i] = &candidate{Item: item, renamed: item.ID != ""}
 	}
-	destination := resolved(s.Dir())
+	destination := library.Resolved(s.Dir())
 	inParallel(all, func(c *candidate) {
 		if c.usable() {
 			c.load()
 		}
 		c.ID = cmp.Or(c.ID, filepath.Base(filepath.Dir(c.Path)))
-		if c.usable() && library.Inside(destination, resolved(c.Path)) {
+		if c.usable() && library.Inside(destination, library.Resolved(c.Path)) {
 			c.Skip, c.inStore = "already lies in "+s.Dir(), true
 		}
 	})

@@ -195,15 +195,10 @@ func carry(from, to string) error {
 	return writeNew(to, data, info.Mode().Perm(), true)
 }
 
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
-}
-
 // swapIn puts the staged folder in place of the live one. Either may be absent.
 func (s Store) swapIn(top string) error {
 	live, staged := filepath.Join(s.Dir(), top), s.staging("new", top)
-	switch isLive, isStaged := exists(live), exists(staged); {
+	switch isLive, isStaged := library.Exists(live), library.Exists(staged); {
 	case isLive && !isStaged:
 		return s.step(func() error { return os.Rename(live, s.staging("removed-"+top)) })
 	case isLive:
@@ -230,7 +225,7 @@ func cannotExchange(err error) bool {
 // finish makes the journal the lock, and clears up.
 func (s Store) finish() error {
 	err := s.step(func() error {
-		name := resolved(s.LockFile())
+		name := library.Resolved(s.LockFile())
 		if err := os.Rename(s.journal(), name); !errors.Is(err, syscall.EXDEV) {
 			return err
 		}

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+
+	"github.com/muse/muse/internal/library"
 )
 
 func version(v string) files {
@@ -126,9 +128,9 @@ func TestAFileSystemThatCannotExchangeFolders(t *testing.T) {
 	stopped, refused := s, false
 	stopped.beforeWrite = func() error {
 		switch {
-		case !exists(s.Dir() + "/a"):
+		case !library.Exists(s.Dir() + "/a"):
 			return syscall.EIO // between the two renames
-		case exists(s.journal()) && !refused:
+		case library.Exists(s.journal()) && !refused:
 			refused = true
 			return syscall.EINVAL
 		}

@@ -6,10 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/muse/muse/internal/library"
 )
 
 func TestTheLockIsPlain(t *testing.T) {
-	dir := resolved(t.TempDir())
+	dir := library.Resolved(t.TempDir())
 	src := files{"b/SKILL.md": "b", "a/SKILL.md": "a", "a/run": "#!"}.commitTo(t, dir+"/team")
 	s := ProjectStore(files{"README": ""}.writeTo(t, dir+"/project"))
 	expect(t, "installed a")(s.Install(t.Context(), src+"#main", only("a")))
@@ -52,7 +54,7 @@ func TestAutocrlfChangesNeitherTheLockNorVerify(t *testing.T) {
 }
 
 func TestTheSelectionAndTheCommitAreKept(t *testing.T) {
-	hub := resolved(t.TempDir())
+	hub := library.Resolved(t.TempDir())
 	src := files{"ops/a/SKILL.md": md("a"), "ops/b/SKILL.md": md("b"), "ops/c/SKILL.md": md("c"), "a/SKILL.md": md("a", "another")}.commitTo(t, hub+"/acme/skills")
 	gitConfig(t, fmt.Sprintf("[url %q]\ninsteadOf = https://github.com/\n", hub+"/"))
 	s := newStore(t)
@@ -135,11 +137,11 @@ func TestNothingFromAPackRuns(t *testing.T) {
 	for _, source := range []string{src, "file://" + src} {
 		expect(t, "installed a")(newStore(t).Install(t.Context(), source, Options{}))
 	}
-	equal(t, exists(ran), false)
+	equal(t, library.Exists(ran), false)
 }
 
 func TestCredentialsNeverReachTheLock(t *testing.T) {
-	hub := resolved(t.TempDir())
+	hub := library.Resolved(t.TempDir())
 	files{"a/SKILL.md": md("a")}.commitTo(t, hub+"/team")
 	gitConfig(t, fmt.Sprintf("[url %q]\ninsteadOf = https://me:s3cret@example.invalid/\n", hub+"/"))
 	s := newStore(t)

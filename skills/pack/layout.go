@@ -166,7 +166,7 @@ func (l *layout) holder(b *bundle, target string) (held *part, exists bool) {
 	}
 	dir := b.dir
 	if _, err := b.bound.Resolve(filepath.Join(dir, target)); err != nil {
-		dir = resolved(dir) // from a linked skill, ../ leads to the folders beside its original
+		dir = library.Resolved(dir) // from a linked skill, ../ leads to the folders beside its original
 		if _, err := b.bound.Resolve(filepath.Join(dir, target)); err != nil {
 			return nil, false
 		}
@@ -188,7 +188,7 @@ func (l *layout) holder(b *bundle, target string) (held *part, exists bool) {
 
 func (l *layout) sibling(dir string, bound library.Bound) *bundle {
 	for _, b := range l.plain {
-		if filepath.Base(b.dir) == filepath.Base(dir) && resolved(b.dir) == resolved(dir) {
+		if filepath.Base(b.dir) == filepath.Base(dir) && library.Resolved(b.dir) == library.Resolved(dir) {
 			b.read(l.plan.store)
 			return b
 		}

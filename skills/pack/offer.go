@@ -44,12 +44,12 @@ func (p *plan) reopen(ctx context.Context, from origin, entries []entry) (o *off
 
 func (s Store) open(ctx context.Context, src source, commit string) (*offer, error) {
 	o := &offer{origin: s.originOf(src), root: src.dir}
-	isBare := exists(filepath.Join(src.dir, "HEAD")) && exists(filepath.Join(src.dir, "objects"))
+	isBare := library.Exists(src.dir, "HEAD") && library.Exists(src.dir, "objects")
 	var err error
 	switch {
 	case src.dir == "" || src.ref != "" || commit != "" || isBare:
 		err = o.fetch(ctx, src, cmp.Or(commit, src.ref, "HEAD"))
-	case exists(filepath.Join(src.dir, ".git")) && src.dir != resolved(s.project):
+	case library.Exists(src.dir, ".git") && src.dir != library.Resolved(s.project):
 		o.preferCommit(ctx, src)
 	}
 	var items []Item
@@ -86,7 +86,7 @@ func (o *offer) fetch(ctx context.Context, src source, revision string) (err err
 	// A repository that is itself a skill or a plug-in may take its name from this folder.
 	name := path.Base(strings.TrimSuffix(src.name, "/"+src.below))
 	name = strings.TrimSuffix(name[strings.LastIndexByte(name, ':')+1:], ".git")
-	o.root = filepath.Join(resolved(o.scratch), "files", safeName(name))
+	o.root = filepath.Join(library.Resolved(o.scratch), "files", safeName(name))
 	return repo.extract(ctx, blobs, o.root)
 }
 
@@ -146,7 +146,7 @@ func (o *offer) find(src source) ([]Item, error) {
 // dropped, and the copy gets a sidecar written here. heed reports whether the folder is no skill.
 func heed(item *Item) (ignored bool) {
 	name := filepath.Join(filepath.Dir(item.Path), sidecar.Name)
-	if item.Err != nil || !exists(name) {
+	if item.Err != nil || !library.Exists(name) {
 		return false
 	}
 	content, err := library.Bound(item.Within).ReadText(name)

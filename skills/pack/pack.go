@@ -11,6 +11,7 @@ package pack
 import (
 	"path/filepath"
 
+	"github.com/muse/muse/internal/library"
 	"github.com/muse/muse/skills"
 )
 
@@ -24,36 +25,18 @@ type Store struct {
 
 // ProjectStore returns the store in .agents of the project in dir. Its lock is made to be committed.
 func ProjectStore(dir string) Store {
-	dir = absolute(dir)
+	dir = library.Absolute(dir)
 	return Store{base: filepath.Join(dir, ".agents"), project: dir}
 }
 
 // UserStore returns the store in a program's own folder, such as ~/.config/muse.
-func UserStore(configDir string) Store { return Store{base: absolute(configDir)} }
+func UserStore(configDir string) Store { return Store{base: library.Absolute(configDir)} }
 
 // Dir returns the folder that holds the skills.
 func (s Store) Dir() string { return filepath.Join(s.base, "skills") }
 
 // LockFile returns the path of the lock.
 func (s Store) LockFile() string { return filepath.Join(s.base, "skills.lock.json") }
-
-func absolute(name string) string {
-	if abs, err := filepath.Abs(name); err == nil {
-		return abs
-	}
-	return name
-}
-
-// resolved returns name without links, as far as it exists.
-func resolved(name string) string {
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		return target
-	}
-	if dir := filepath.Dir(name); dir != name {
-		return filepath.Join(resolved(dir), filepath.Base(name))
-	}
-	return name
-}
 
 // Options adjust a run.
 type Options struct {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/muse/muse/internal/library"
 )
 
 // resume takes up what a stopped run left: the lock gains each entry of its journal whose files arrived.
@@ -49,7 +51,7 @@ func (s Store) putBack() error {
 	entries, err := os.ReadDir(s.staging())
 	for _, e := range entries {
 		top, ok := strings.CutPrefix(e.Name(), asidePrefix)
-		if live := filepath.Join(s.Dir(), top); ok && e.IsDir() && !exists(live) {
+		if live := filepath.Join(s.Dir(), top); ok && e.IsDir() && !library.Exists(live) {
 			err = errors.Join(err, s.step(func() error { return os.Rename(s.staging(e.Name()), live) }))
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/muse/muse/internal/library"
 )
 
 // withoutRivals gives each id to one usable candidate. Another skill with that id gets one from its path,
@@ -18,7 +20,7 @@ func withoutRivals(all []*candidate) []*candidate {
 	return slices.DeleteFunc(all, func(c *candidate) bool {
 		switch winner := winners[strings.ToLower(c.ID)]; {
 		case winner == nil || winner == c:
-		case c.inStore || resolved(winner.Path) == resolved(c.Path):
+		case c.inStore || library.Resolved(winner.Path) == library.Resolved(c.Path):
 			return true // the winner's own copy, or the winner by another way
 		case c.usable():
 			if id := c.idBeside(winner, winners); id != "" {

@@ -1,0 +1,38 @@
+package library
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Inside reports whether name is dir or lies beneath it, by their spelling alone.
+func Inside(dir, name string) bool {
+	below, err := filepath.Rel(dir, name)
+	return err == nil && filepath.IsLocal(below)
+}
+
+// Absolute returns name as it is where the working folder is unknown.
+func Absolute(name string) string {
+	if abs, err := filepath.Abs(name); err == nil {
+		return abs
+	}
+	return name
+}
+
+// Resolved returns name without links, as far as it exists.
+func Resolved(name string) string {
+	if target, err := filepath.EvalSymlinks(name); err == nil {
+		return target
+	}
+	if dir := filepath.Dir(name); dir != name {
+		return filepath.Join(Resolved(dir), filepath.Base(name))
+	}
+	return name
+}
+
+// Exists reports whether anything, even a broken link, is at the joined path. The path is not cleaned: a/.. needs a.
+func Exists(elements ...string) bool {
+	_, err := os.Lstat(strings.Join(elements, "/"))
+	return err == nil
+}
