@@ -86,9 +86,7 @@ func (a *Auditor) grade(ctx context.Context, g Goal, found findings, audit *Audi
 			return err
 		}
 	}
-	// With no file changed, a check that turned green may just be flaky, or have warmed a cache.
-	worked := len(found.changes.Shown(nil, audit.Scratch)) > 0
-	if allPassed(audit.PinnedChecks) && g.provable() && worked {
+	if worked := len(found.changes.Shown(nil, audit.Scratch)) > 0; allPassed(audit.PinnedChecks) && g.provable(worked) {
 		audit.Grade = Verified
 		return nil
 	}

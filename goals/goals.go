@@ -209,9 +209,10 @@ func (g Goal) Settle() (Changed, bool) {
 }
 
 // provable reports whether a check of the user's failed at the start.
-func (g Goal) provable() bool {
+// One that timed out may only have met a cold cache, so it counts only once a file has changed.
+func (g Goal) provable(worked bool) bool {
 	for i, check := range g.Checks {
-		if !check.ByModel && i < len(g.Baseline) && !g.Baseline[i].Passed() {
+		if !check.ByModel && i < len(g.Baseline) && !g.Baseline[i].Passed() && (worked || !g.Baseline[i].TimedOut) {
 			return true
 		}
 	}

@@ -3,13 +3,13 @@ package goals
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/muse/muse/goals/internal/pins"
 	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/internal/verdict"
 )
 
 //go:embed judge.md
@@ -24,7 +24,7 @@ const (
 
 // The details of a refusal that is no verdict.
 const (
-	unreadable = "the judge's answer could not be read"
+	unreadable = verdict.Unreadable
 	noJudge    = "no check can verify this goal, and there is no judge"
 )
 
@@ -54,7 +54,7 @@ func (a *Auditor) judge(ctx context.Context, g Goal, changes pins.Changes, audit
 		return fmt.Errorf("the judge gave no answer: %w", err)
 	}
 	var passed bool
-	if passed, audit.Detail = readVerdict(answer); passed {
+	if passed, audit.Detail = verdict.Read(answer); passed {
 		audit.Reason, audit.Grade = "", Judged
 	}
 	return nil
@@ -65,31 +65,4 @@ func section(name, body string) string {
 		body = "(none)"
 	}
 	return fmt.Sprintf("<evidence name=%q>\n%s\n</evidence>\n", name, strings.ReplaceAll(body, "</evidence", `<\/evidence`))
-}
-
-// readVerdict finds the JSON object in an answer. It is a pass only if every verdict in it is one,
-// and one of them ends its line: a verdict in mid-sentence may be a quotation from the evidence.
-func readVerdict(answer string) (passed bool, reason string) {
-	reason = unreadable
-	for rest := text.Tail(answer, 16_000); rest != ""; rest = rest[1:] {
-		if rest[0] != '{' {
-			continue
-		}
-		var object struct{ Verdict, Reason string }
-		decoder := json.NewDecoder(strings.NewReader(rest))
-		err := decoder.Decode(&object)
-		after, _, _ := strings.Cut(rest[decoder.InputOffset():], "\n")
-		switch strings.ToLower(object.Verdict) {
-		case "":
-		case "pass":
-			if err == nil && strings.Trim(after, "` \t\r") == "" {
-				passed, reason = true, text.Line(object.Reason, 1000)
-			}
-		case "fail":
-			return false, text.Line(object.Reason, 1000)
-		default:
-			return false, unreadable
-		}
-	}
-	return passed, reason
 }
