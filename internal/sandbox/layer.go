@@ -145,7 +145,8 @@ func (l *Layer) lay(root string) error {
 			return err
 		}
 		if info, err := os.Lstat(dst); err == nil && info.Mode().IsRegular() {
-			if err := os.Chtimes(dst, time.Time{}, time.Now()); err != nil {
+			// A second ahead, since Python takes a cached module for fresh if its source's size and second are the same.
+			if err := os.Chtimes(dst, time.Time{}, time.Now().Add(time.Second)); err != nil {
 				return err
 			}
 		}
