@@ -50,6 +50,7 @@ func fitScopes(entries []*entry, budget int) []string {
 	var lines []string
 	for len(entries) > 0 {
 		n := sort.Search(len(entries), func(i int) bool { return entries[i].Scope != entries[0].Scope })
+		slices.SortStableFunc(entries[:n], namesakesLast)
 		scope, used := fitWidest(entries[:n], budget)
 		if lines = append(lines, scope...); len(scope) < n {
 			break
@@ -58,6 +59,8 @@ func fitScopes(entries []*entry, budget int) []string {
 	}
 	return lines
 }
+
+func namesakesLast(a, b *entry) int { return min(len(a.ShadowedBy), 1) - min(len(b.ShadowedBy), 1) }
 
 // fitWidest gives the entries the longest descriptions with which all of them fit, or else the shortest.
 func fitWidest(entries []*entry, budget int) (lines []string, used int) {
