@@ -16,12 +16,13 @@ const (
 
 // A stage is one thing that a command does: run a program, redirect, or set a variable.
 type stage struct {
-	text     string   // as written
-	env      []string // NAME=value, set for this program alone
-	argv     args     // empty unless it runs a program
-	readOnly bool
-	danger   string // why it is held, and what to do instead
-	unread   bool   // it could not be reviewed, so no rule can clear it
+	text      string   // as written
+	env       []string // NAME=value, set for this program alone
+	argv      args     // empty unless it runs a program
+	readOnly  bool
+	danger    string // why it is held, and what to do instead
+	protected bool   // it writes to the workspace's .git
+	unread    bool   // it could not be reviewed, so no rule can clear it
 }
 
 // A parser lists the stages of a command, and of the scripts nested in it.

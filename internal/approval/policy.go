@@ -2,6 +2,7 @@
 package approval
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,6 +41,7 @@ type Policy struct {
 type Call struct {
 	Tool, Command string
 	Reads, Writes []string
+	Protected     bool // some of Writes lie in .git, .muse or .agents
 }
 
 // Outcome is what becomes of a call.
@@ -57,6 +59,11 @@ type Verdict struct {
 	Outcome Outcome
 	Stage   string // the stage or path that was held or denied, as one printable line
 	Reason  string // never empty
+
+	// These describe a hold, over all of the call's held stages.
+	Protected bool       // it writes to .git, .muse or .agents, which can be approved only once
+	Contained bool       // all that it can harm lies inside the sandbox
+	Always    [][]string // the argv prefixes that would clear it for good; nil if there may be none
 }
 
 const maxStageBytes = 200
@@ -73,10 +80,13 @@ func (p Policy) Review(c Call) Verdict {
 		}
 	}
 	for _, path := range c.Writes {
-		verdicts = append(verdicts, p.reviewWrite(c.Tool, path))
+		verdicts = append(verdicts, p.reviewWrite(c, path))
 	}
 	if c.Command != "" {
-		for _, s := range parse(c.Command) {
+		stages := parse(c.Command)
+		elsewhere := slices.ContainsFunc(stages, func(s stage) bool { return s.leaves(p.Workspace) })
+		for _, s := range stages {
+			s.protected = !p.Unsandboxed && !elsewhere && s.writesRepository()
 			verdicts = append(verdicts, p.reviewStage(c.Tool, s))
 		}
 	}
@@ -84,10 +94,11 @@ func (p Policy) Review(c Call) Verdict {
 }
 
 func (p Policy) combine(verdicts []Verdict) Verdict {
-	for _, outcome := range []Outcome{Denied, Held} {
-		if i := slices.IndexFunc(verdicts, func(v Verdict) bool { return v.Outcome == outcome }); i >= 0 {
-			return verdicts[i]
-		}
+	if i := slices.IndexFunc(verdicts, func(v Verdict) bool { return v.Outcome == Denied }); i >= 0 {
+		return verdicts[i]
+	}
+	if holds := slices.DeleteFunc(slices.Clone(verdicts), func(v Verdict) bool { return v.Outcome != Held }); len(holds) > 0 {
+		return joinHolds(holds)
 	}
 	var reasons []string
 	for _, v := range verdicts {
@@ -101,18 +112,37 @@ func (p Policy) combine(verdicts []Verdict) Verdict {
 	return allowed(strings.Join(reasons, "; "))
 }
 
-func (p Policy) reviewWrite(tool, path string) Verdict {
+func joinHolds(holds []Verdict) Verdict {
+	joined := holds[0]
+	for _, v := range holds[1:] {
+		joined.Protected, joined.Contained = joined.Protected || v.Protected, joined.Contained && v.Contained
+		if joined.Always == nil || v.Always == nil {
+			joined.Always = nil
+		} else {
+			joined.Always = append(joined.Always, v.Always...)
+		}
+	}
+	return joined
+}
+
+func (p Policy) reviewWrite(c Call, path string) Verdict {
+	tool := c.Tool
 	if i := p.pathRule(p.Deny, tool, path); i >= 0 {
 		return deniedBy(p.Deny[i], path)
 	}
 	if p.ReadOnly {
 		return verdict(Denied, path, "this turn is read-only; describe the change instead of making it")
 	}
+	if c.Protected {
+		return p.holdProtected(path, "it writes to .git, .muse or .agents, which the sandbox protects; tell the user what should go there")
+	}
 	if i := p.pathRule(p.Allow, tool, path); i >= 0 {
 		return allowedBy(p.Allow[i])
 	}
 	if p.Mode == Untrusted {
-		return p.hold(path, "approval mode untrusted holds every file write; describe the change so that the user can approve or make it")
+		v := p.hold(path, "approval mode untrusted holds every file write; describe the change so that the user can approve or make it")
+		v.Contained = !p.Unsandboxed
+		return v
 	}
 	return allowed("ordinary file write")
 }
@@ -128,15 +158,19 @@ func (p Policy) reviewStage(tool string, s stage) Verdict {
 		return verdict(Denied, s.text, "this turn is read-only and there is no sandbox; "+useReadOnly)
 	case s.unread:
 		return p.hold(s.text, s.danger)
+	case s.protected && p.ReadOnly:
+		return verdict(Denied, s.text, "this turn is read-only; "+useReadOnly)
+	case s.protected: // no rule widens the sandbox
+		return p.holdProtected(s.text, cmp.Or(s.danger, "it writes to .git; leave your changes uncommitted for the user"))
 	}
 	if i := slices.IndexFunc(p.Allow, func(r Rule) bool { return r.allows(tool, s) }); i >= 0 {
 		return allowedBy(p.Allow[i])
 	}
 	switch {
 	case s.danger != "":
-		return p.hold(s.text, s.danger)
+		return p.holdStage(s, s.danger)
 	case p.Mode == Untrusted:
-		return p.hold(s.text, "approval mode untrusted holds what is not known to be read-only; "+useReadOnly)
+		return p.holdStage(s, "approval mode untrusted holds what is not known to be read-only; "+useReadOnly)
 	}
 	return allowed("ordinary command")
 }
@@ -154,8 +188,23 @@ func (p Policy) hold(stage, reason string) Verdict {
 	return verdict(Held, stage, reason)
 }
 
+func (p Policy) holdProtected(stage, reason string) Verdict {
+	v := p.hold(stage, reason)
+	v.Protected = true
+	return v
+}
+
+func (p Policy) holdStage(s stage, reason string) Verdict {
+	v := p.hold(s.text, reason)
+	v.Contained = !p.Unsandboxed && !strings.HasSuffix(s.danger, askUser)
+	if prefix := s.prefix(); prefix != nil {
+		v.Always = [][]string{prefix}
+	}
+	return v
+}
+
 func verdict(outcome Outcome, stage, reason string) Verdict {
-	return Verdict{outcome, text.Line(stage, maxStageBytes), reason}
+	return Verdict{Outcome: outcome, Stage: text.Line(stage, maxStageBytes), Reason: reason}
 }
 
 func allowed(reason string) Verdict { return Verdict{Outcome: Allowed, Reason: reason} }

@@ -22,8 +22,12 @@ var (
 		`sed -i s/a/b/ f`, `sed -n 'w out' f`, `sed s/a/b/e f`, `sed 's/[/]/;/w f/p'`, `sed -e p -e 'w f'`, `sort -ro out f`, `sort --out=o f`, `sort $x`, `sort *`, `uniq a b`,
 		`awk '{system("x")}'`, `awk -f prog`, `rg --pre x y`, `find . -fprint f`, `find . -exec touch {} \;`, `ls | xargs sort`, `printf -v PATH x`,
 		`PATH=.; ls`, `PAGER=x git log`, `env LD_PRELOAD=x ls`, `for PATH in .; do ls; done`, `echo $((x)) ${y@P}`, `time -p make`, `\time -o f ls`,
-		`git -c core.pager=x log`, `git diff --output=f`, `git branch new`, `git tag v1`, `git config a.b c`, `git commit -m "rm -rf"`, `git clean -nfd`,
-		`git checkout main`, `git checkout v1.2`, `git checkout -b fix origin/main`, `git restore --staged f`, `git reset HEAD~1`, `dd if=a of=/dev/null`, `go env -w A=b`,
+		`git -c core.pager=x log`, `git diff --output=f`, `git config a.b c`, `git clean -nfd`,
+		`cd /tmp/x && git init && git commit`, `git -C "$scratch" add .`, `git init sub`, `dd if=a of=/dev/null`, `go env -w A=b`,
+	}
+	repositoryCommands = []string{
+		`git branch new`, `git tag v1`, `git commit -m "rm -rf"`, `git checkout main`, `git checkout v1.2`, `git checkout -b fix origin/main`,
+		`git restore --staged f`, `git reset HEAD~1`, `cd sub && git add .`, `git init -q`,
 	}
 	heldCommands = []string{
 		`rm -rf x`, `rm x -f`, `rm --rec x`, `/bin/rm -R x`, `r''m -r x`, `\rm -r x`, `"rm" "-"r x`, `$'\x72m' -r x`, `{rm,-r,x}`, `RM -r x`, "r\\\nm -r x", `/bin/r? x`,
@@ -72,6 +76,7 @@ func TestModes(t *testing.T) {
 		{Policy{ReadOnly: true, Allow: rules(t, "Write")}, Allowed, Held, Denied},
 		{Policy{ReadOnly: true, Unsandboxed: true, Allow: rules(t, "Bash", "Write")}, Denied, Denied, Denied},
 	} {
+		c.policy.Workspace = "/w"
 		for _, command := range readOnlyCommands {
 			expect(t, c.policy, bash(command), Allowed)
 		}
@@ -79,7 +84,9 @@ func TestModes(t *testing.T) {
 			expect(t, c.policy, bash(command), c.ordinary)
 		}
 		for _, command := range heldCommands {
-			expect(t, c.policy, bash(command), c.held)
+			if !c.policy.ReadOnly || !strings.HasPrefix(command, "git ") { // a read-only turn denies what writes to .git
+				expect(t, c.policy, bash(command), c.held)
+			}
 		}
 		expect(t, c.policy, Call{Tool: "write_file", Writes: []string{"/w/f"}}, c.write)
 		expect(t, c.policy, Call{Tool: "read_file", Reads: []string{"/w/f"}}, Allowed)
@@ -115,7 +122,7 @@ func TestLimits(t *testing.T) {
 
 func TestCommandRules(t *testing.T) {
 	p := Policy{
-		Mode:  Untrusted,
+		Mode: Untrusted, Unsandboxed: true, // or git add would be held whatever the rules say
 		Allow: rules(t, "Bash(git add *)", "bash(git  push:*)", "Bash(npm test)", "Bash(npm run lint:*)", `Bash(A=1 make "all")`, "Bash(xargs *)"),
 		Deny:  rules(t, "Bash(git push --force*)", "Bash(curl:*)"),
 	}

@@ -14,6 +14,7 @@ import (
 
 // A Rule names tools, and may narrow them to some commands or paths.
 type Rule struct {
+	prefix   args // of a stored rule, which matches word for word
 	entry    string
 	tools    []string // patterns of tool names
 	commands []string // patterns of a stage, where * is any text
@@ -139,6 +140,9 @@ func (r Rule) coversPath(tool, workspace, file string) bool {
 func (r Rule) allows(tool string, s stage) bool {
 	if r.commands == nil || len(s.argv) == 0 || !r.names(tool) {
 		return r.coversAll(tool)
+	}
+	if r.prefix != nil {
+		return s.startsWith(r.prefix)
 	}
 	if matchesAny(r.commands, strings.Join(slices.Concat(s.env, s.argv), " ")) {
 		return true

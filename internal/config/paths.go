@@ -48,6 +48,6 @@ func (p Paths) Sessions() string { return filepath.Join(p.Data, "sessions") }
 func (p Paths) Private() []string {
 	return []string{
 		filepath.Join(p.Config, "keys.json"), filepath.Join(p.Config, "auth.json"),
-		p.Settings(), p.Workspaces(), p.ObserverTrust(), p.Sessions(),
+		p.Settings(), p.Workspaces(), p.ObserverTrust(), p.Approvals(), p.Sessions(),
 	}
 }

@@ -1,0 +1,63 @@
+package approval
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/muse/muse/internal/text"
+)
+
+// DenyPrefix returns the rule that denies the stages that start with these words.
+func DenyPrefix(argv []string) (Rule, error) {
+	if len(argv) == 0 || argv[0] == "" {
+		return Rule{}, errors.New(`a rule is empty; write its words as a list, such as ["go", "test"]`)
+	}
+	spelled := strings.Join(argv, " ")
+	return Rule{entry: text.Line(spelled, maxStageBytes), tools: []string{"bash"}, commands: []string{spelled, spelled + " *"}}, nil
+}
+
+// AllowPrefix returns the rule that clears the stages that start with exactly these words.
+// It refuses a prefix under which anything at all could run.
+func AllowPrefix(argv []string) (Rule, error) {
+	rule, err := DenyPrefix(argv)
+	if err == nil && isBroad(argv) {
+		return Rule{}, fmt.Errorf("the rule %q would allow any command; name a script or a subcommand too", rule.entry)
+	}
+	rule.prefix = argv
+	return rule, err
+}
+
+func isBroad(argv args) bool {
+	name, rest := strings.TrimRight(programName(argv[0]), "0123456789."), argv[1:]
+	_, wraps := wrappers[name]
+	switch {
+	case wraps, among(name, "env su pkexec runuser eval xargs watch"):
+		return true
+	case name == "git":
+		global, rest := splitGit(rest)
+		return len(global) > 0 || len(rest) == 0
+	case among(name, "bash sh dash zsh ksh ash fish pwsh source python pypy node nodejs deno bun perl ruby php lua tclsh awk gawk rscript java npx uvx"):
+		return !slices.ContainsFunc(rest, func(arg string) bool { return !isOption(arg) && !among(arg, "- run eval exec x") })
+	}
+	return false
+}
+
+// startsWith lets a prefix clear a dangerous stage only if the danger shows in the prefix: "find ." is not "find . -delete".
+func (s stage) startsWith(prefix args) bool {
+	return len(s.argv) >= len(prefix) && slices.Equal(s.argv[:len(prefix)], prefix) && harmless(s.env) &&
+		(s.danger == "" || s.danger == danger(programName(prefix[0]), prefix[1:], false))
+}
+
+// prefix returns the narrowest useful rule for a held stage: a program with its subcommand, or else the whole stage.
+func (s stage) prefix() args {
+	prefix := s.argv
+	if s.danger == "" && len(prefix) > 2 && strings.Trim(prefix[1], "abcdefghijklmnopqrstuvwxyz") == "" && !among(prefix[1], "run exec x") {
+		prefix = prefix[:2]
+	}
+	if len(prefix) == 0 || !prefix.known() || isBroad(prefix) || !s.startsWith(prefix) {
+		return nil
+	}
+	return prefix
+}
