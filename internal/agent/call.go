@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/text"
@@ -50,20 +48,23 @@ func (l *Loop) Perform(ctx context.Context, call llm.Call) (tool.Result, error) 
 	if err != nil {
 		return tool.Result{}, err
 	}
-	decision := l.Approve(ctx, call.Name, action)
-	if !decision.Allowed {
-		return tool.Result{}, &DeniedError{decision.Reason}
-	}
+	var effect *session.Effect
 	if action.HasEffect() {
-		err := l.Log.Commit(session.Intent{
-			IdempotencyKey: uuid.NewString(), CallID: call.ID, Tool: call.Name,
-			Command: action.Command, Writes: action.Writes, Decision: decision,
-		})
-		if err != nil {
+		effect = l.Log.Propose(session.Intent{CallID: call.ID, Tool: call.Name, Command: action.Command, Writes: action.Writes})
+	}
+	decision := l.Approve(ctx, call.Name, action)
+	if effect != nil {
+		if err := effect.Decide(decision); err != nil {
 			return tool.Result{}, err
 		}
 	}
-	result, err := action.Run(ctx)
+	if !decision.Allowed {
+		return tool.Result{}, &DeniedError{decision.Reason}
+	}
+	result, err := action.Run(tool.WithDecision(ctx, decision))
+	if effect != nil {
+		effect.End(err != nil || result.Failed)
+	}
 	l.Log.Append(result.Events...)
 	return result, err
 }

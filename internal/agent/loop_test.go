@@ -36,7 +36,7 @@ func newLoop(log *session.Log, replies ...[]llm.Call) (*Loop, *[]string) {
 	}
 	log.Follow(func(r session.Record) {
 		loop.Transcript.Apply(r.Event)
-		*trace = append(*trace, r.Event.Kind())
+		*trace = append(*trace, strings.TrimPrefix(r.Event.Kind(), "side_effect_"))
 	})
 	return loop, trace
 }
@@ -52,7 +52,8 @@ func TestOrderOfEvents(t *testing.T) {
 			return v, nil
 		}}
 	}
-	const step = "model_reply tool_call side_effect_intent EFFECT tool_result"
+	const reviewed = "model_reply tool_call proposed accepted reviewed decided"
+	const step = reviewed + " intent started EFFECT ended tool_result"
 	for name, c := range map[string]struct {
 		change func(*Loop)
 		want   string
@@ -62,7 +63,7 @@ func TestOrderOfEvents(t *testing.T) {
 		"an ended turn":        {func(l *Loop) { l.Advisers = verdicts(Proceed, End) }, step},
 		"a denied call": {func(l *Loop) {
 			l.Approve = func(context.Context, string, tool.Action) session.Decision { return session.Decision{} }
-		}, "model_reply tool_call tool_result model_reply"},
+		}, reviewed + " tool_result model_reply"},
 	} {
 		loop, trace := newLoop(&session.Log{}, do)
 		c.change(loop)

@@ -7,7 +7,8 @@ import (
 	"github.com/muse/muse/internal/session"
 )
 
-// A Transcript is the conversation, folded from the log. It only grows, so each request is a prefix of the next.
+// A Transcript is the conversation, folded from the log. Until a compaction it only grows,
+// so each request is a prefix of the next.
 type Transcript struct {
 	request llm.Request
 	open    []llm.Call // calls without a result
@@ -25,6 +26,9 @@ func (t *Transcript) Apply(event session.Payload) {
 		if e.CallID != "" {
 			t.started = e.CallID
 		}
+	case session.Compacted:
+		kept := t.request.Messages[max(len(t.request.Messages)-e.Kept, 0):]
+		t.request.Messages = append([]llm.Message{{Role: llm.User, Text: e.Text, Injected: true}}, kept...)
 	case session.ToolResult:
 		t.open = slices.DeleteFunc(t.open, func(c llm.Call) bool { return c.ID == e.CallID })
 	}

@@ -92,7 +92,7 @@ func (x *exchange) explainReport(e *serverError) *failure {
 	case e.isQuota():
 		f.kind, f.remedy = ErrQuota, "The quota is spent: "+x.quotaRemedy(e)
 	case e.isOverflow():
-		f.kind, f.remedy = ErrOverflow, "Start a new session, or use a model or server with a larger context window"
+		f.kind, f.remedy = ErrOverflow, "Send less at once, or use a model or server with a larger context window"
 	case e.isTransient():
 		f.attempts, f.remedy, f.retryAfter = persistent, tryLater, e.header.Get("Retry-After")
 	case e.status == http.StatusUnauthorized, e.status == http.StatusForbidden, e.mentions("api key"):

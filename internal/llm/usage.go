@@ -36,7 +36,7 @@ func Estimate(request Request, reply Message) Usage { return Usage{}.orEstimate(
 // orEstimate fills in each count that the server left out, so that budgets hold on any server.
 func (u Usage) orEstimate(request Request, reply Message) Usage {
 	if u.InputTokens == 0 {
-		u.InputTokens, u.Estimated = tokens(request.size()), true
+		u.InputTokens, u.Estimated = tokens(request.Size()), true
 	}
 	if u.OutputTokens == 0 && reply.size() > 0 {
 		u.OutputTokens, u.Estimated = tokens(reply.size()), true
@@ -46,7 +46,8 @@ func (u Usage) orEstimate(request Request, reply Message) Usage {
 
 func tokens(bytes int) int { return bytes/4 + 1 }
 
-func (r Request) size() int {
+// Size is the number of bytes of text in the request.
+func (r Request) Size() int {
 	n := len(r.System)
 	for _, spec := range r.Tools {
 		n += len(spec.Name) + len(spec.Description) + len(spec.Parameters)

@@ -7,7 +7,7 @@ import (
 )
 
 func loopEvents() []Payload {
-	return []Payload{Started{}, PromptFixed{}, UserMessage{}, ModelReply{}, ToolCall{}, Intent{}, ToolResult{}}
+	return []Payload{Started{}, PromptFixed{}, UserMessage{}, ModelReply{}, ToolCall{}, Intent{}, ToolResult{}, Compacted{}}
 }
 
 // Writer marks a log as ours: another program keeps its own logs in the same folders.
@@ -22,8 +22,9 @@ type Started struct {
 
 // PromptFixed holds what every request of the session starts with.
 type PromptFixed struct {
-	System string     `json:"system"`
-	Tools  []llm.Spec `json:"tools"`
+	System  string     `json:"system"`
+	Tools   []llm.Spec `json:"tools"`
+	Trusted bool       `json:"trusted"` // the workspace was, and could contribute to it
 }
 
 // UserMessage is what the user typed.
@@ -46,22 +47,6 @@ type ToolCall struct {
 	Summary string `json:"summary"`
 }
 
-// Decision is the answer to whether an action may run.
-type Decision struct {
-	Allowed bool   `json:"allowed"`
-	Reason  string `json:"reason"`
-}
-
-// Intent is synced before a side effect starts.
-type Intent struct {
-	IdempotencyKey string   `json:"idempotency_key"`
-	CallID         string   `json:"call_id,omitempty"`
-	Tool           string   `json:"tool"`
-	Command        string   `json:"command,omitempty"`
-	Writes         []string `json:"writes,omitempty"`
-	Decision       Decision `json:"decision"`
-}
-
 // ToolResult answers a call.
 type ToolResult struct {
 	CallID string `json:"call_id"`
@@ -71,12 +56,19 @@ type ToolResult struct {
 	Denied bool   `json:"denied,omitempty"`
 }
 
+// Compacted replaces the conversation with Text, followed by its last Kept messages.
+type Compacted struct {
+	Text         string `json:"text"`
+	Kept         int    `json:"kept"`
+	TokensBefore int    `json:"tokens_before"`
+}
+
 func (Started) Kind() string     { return "session_started" }
 func (PromptFixed) Kind() string { return "prompt_fixed" }
 func (UserMessage) Kind() string { return "user_message" }
 func (ModelReply) Kind() string  { return "model_reply" }
 func (ToolCall) Kind() string    { return "tool_call" }
-func (Intent) Kind() string      { return "side_effect_intent" }
+func (Compacted) Kind() string   { return "compacted" }
 func (ToolResult) Kind() string  { return "tool_result" }
 
 // A Speaker is an event that the model reads.

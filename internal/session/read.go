@@ -6,10 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"time"
 )
 
 var errForeign = errors.New("this log was written by another program, so it is left alone")
@@ -50,18 +46,4 @@ func startsOurLog(line []byte) bool {
 	}
 	opening := fmt.Appendf(nil, `{"schema_version":%d,"sequence":1,`, schemaVersion)
 	return bytes.HasPrefix(line, opening) || bytes.HasPrefix(opening, line)
-}
-
-// Find returns the path of a session's log beneath dir, or "" if it has none.
-func Find(dir, id string) string {
-	matches, _ := fs.Glob(os.DirFS(dir), "*/*/*/"+id+"/session.jsonl") // an id holds no pattern characters
-	if len(matches) == 0 {
-		return ""
-	}
-	return filepath.Join(dir, matches[0])
-}
-
-// NewPath returns where the log of a session that starts now belongs.
-func NewPath(dir, id string, now time.Time) string {
-	return filepath.Join(dir, now.Format("2006/01/02"), id, "session.jsonl")
 }

@@ -48,7 +48,7 @@ type envelope struct {
 	Durability    string    `json:"durability"`
 	PayloadType   string    `json:"payload_type"`
 	Payload       struct {
-		Event json.RawMessage `json:"event"`
+		Event any `json:"event"`
 	} `json:"payload"`
 }
 
@@ -61,11 +61,11 @@ func encode(r Record, durability string) ([]byte, error) {
 		SchemaVersion: schemaVersion, Sequence: r.Sequence, RecordedAt: r.RecordedAt,
 		RecordType: "event", Durability: durability, PayloadType: "session_event",
 	}
-	e.Payload.Event = fmt.Appendf(nil, `{"kind":%q`, r.Event.Kind())
+	event := fmt.Appendf(nil, `{"kind":%q`, r.Event.Kind())
 	if fields[1] != '}' {
-		e.Payload.Event = append(e.Payload.Event, ',')
+		event = append(event, ',')
 	}
-	e.Payload.Event = append(e.Payload.Event, fields[1:]...)
+	e.Payload.Event = json.RawMessage(append(event, fields[1:]...))
 	return marshal(e)
 }
 
@@ -79,26 +79,39 @@ func marshal(v any) ([]byte, error) {
 }
 
 func (k Kinds) decode(line []byte) (Record, error) {
+	kind := kindOf(line)
+	t, known := k[kind]
+	if !known {
+		t = reflect.TypeFor[struct{}]()
+	}
+	event := reflect.New(t)
 	var e envelope
-	if err := json.Unmarshal(line, &e); err != nil {
-		return Record{}, err
-	}
-	if e.SchemaVersion > schemaVersion {
+	e.Payload.Event = event.Interface()
+	err := json.Unmarshal(line, &e)
+	switch {
+	case e.SchemaVersion > schemaVersion:
 		return Record{}, fmt.Errorf("schema_version %d needs a newer muse", e.SchemaVersion)
-	}
-	var head struct {
-		Kind string `json:"kind"`
-	}
-	if json.Unmarshal(e.Payload.Event, &head) != nil || head.Kind == "" {
+	case err != nil:
+		return Record{}, err
+	case kind == "":
 		return Record{}, errors.New("the record has no payload.event.kind")
 	}
-	record := Record{Sequence: e.Sequence, RecordedAt: e.RecordedAt, Event: Unknown{head.Kind}, Line: line}
-	if t, known := k[head.Kind]; known {
-		event := reflect.New(t)
-		if err := json.Unmarshal(e.Payload.Event, event.Interface()); err != nil {
-			return Record{}, err
-		}
+	record := Record{Sequence: e.Sequence, RecordedAt: e.RecordedAt, Event: Unknown{kind}, Line: line}
+	if known {
 		record.Event = event.Elem().Interface().(Payload)
 	}
 	return record, nil
+}
+
+// kindOf finds the kind of a line as encode wrote it without parsing it, so that each line is parsed only once.
+func kindOf(line []byte) string {
+	if _, rest, asWritten := bytes.Cut(line, []byte(`"payload":{"event":{"kind":"`)); asWritten {
+		kind, _, _ := bytes.Cut(rest, []byte(`"`))
+		return string(kind)
+	}
+	var head struct {
+		Payload struct{ Event struct{ Kind string } }
+	}
+	_ = json.Unmarshal(line, &head) // decode reports a line that is not JSON
+	return head.Payload.Event.Kind
 }

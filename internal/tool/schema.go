@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/muse/muse/internal/text"
 )
 
 // schema is the part of JSON Schema that every provider accepts.
@@ -109,4 +111,17 @@ func (s *schema) checkFields(fields map[string]json.RawMessage) error {
 		}
 	}
 	return nil
+}
+
+// unknownFields describes the arguments that the tool does not have, or returns "".
+func (s *schema) unknownFields(raw json.RawMessage) string {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(raw, &fields) // decode has accepted it
+	maps.DeleteFunc(fields, func(key string, value json.RawMessage) bool {
+		return s.Properties[key] != nil || string(value) == "null"
+	})
+	if len(fields) == 0 {
+		return ""
+	}
+	return "this tool has no argument " + text.Line(strings.Join(slices.Sorted(maps.Keys(fields)), ", "), 200)
 }

@@ -4,6 +4,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/session"
@@ -48,9 +49,28 @@ func New[A any](name, description string, prepare func(A) (Action, error)) Tool 
 			if err := shape.decode(raw, &args); err != nil {
 				return Action{}, err
 			}
-			return prepare(args)
+			action, err := prepare(args)
+			if unknown := shape.unknownFields(raw); err == nil && unknown != "" {
+				return withUnknown(action, unknown)
+			}
+			return action, err
 		},
 	}
+}
+
+// withUnknown refuses a write, which could destroy a file that the model meant, say, to append to.
+// Any other call runs, and its result says what was ignored.
+func withUnknown(action Action, unknown string) (Action, error) {
+	if len(action.Writes) > 0 {
+		return Action{}, errors.New("nothing was written: " + unknown)
+	}
+	run := action.Run
+	action.Run = func(ctx context.Context) (Result, error) {
+		result, err := run(ctx)
+		result.Output += "\n[ignored: " + unknown + "]"
+		return result, err
+	}
+	return action, nil
 }
 
 // Answer returns an action that does no work: it logs the events and gives the output.
@@ -58,4 +78,17 @@ func Answer(summary, output string, events ...session.Payload) Action {
 	return Action{Summary: summary, Run: func(context.Context) (Result, error) {
 		return Result{Output: output, Events: events}, nil
 	}}
+}
+
+type decisionKey struct{}
+
+// WithDecision tells a running action what allowed it.
+func WithDecision(ctx context.Context, d session.Decision) context.Context {
+	return context.WithValue(ctx, decisionKey{}, d)
+}
+
+// MayWriteProtected reports whether the user let this one action write to .git, .muse and .agents.
+func MayWriteProtected(ctx context.Context) bool {
+	d, _ := ctx.Value(decisionKey{}).(session.Decision)
+	return d.Allowed && d.Protected
 }

@@ -49,3 +49,16 @@ func TestArguments(t *testing.T) {
 		}
 	}
 }
+
+func TestUnknownArgumentsAreNeverSilent(t *testing.T) {
+	const args = `{"path": "a", "append": true}`
+	writer := New("w", "", func(a sampleArgs) (Action, error) { return Action{Writes: []string{a.Path}}, nil })
+	if _, err := writer.Prepare(json.RawMessage(args)); err == nil || !strings.Contains(err.Error(), "no argument append") {
+		t.Errorf("a write gave %v", err)
+	}
+	reader := New("r", "", func(sampleArgs) (Action, error) { return Answer("", "text"), nil })
+	action, _ := reader.Prepare(json.RawMessage(args))
+	if result, _ := action.Run(t.Context()); result.Output != "text\n[ignored: this tool has no argument append]" {
+		t.Errorf("a read gave %q", result.Output)
+	}
+}

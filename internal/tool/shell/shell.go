@@ -34,7 +34,7 @@ func Tool(box *sandbox.Sandbox, readOnly func() bool) tool.Tool {
 			return tool.Action{}, errors.New(`"timeout_ms" must be positive`)
 		}
 		run := func(ctx context.Context) (tool.Result, error) {
-			return call(ctx, box, sandbox.Command{Script: args.Command, Timeout: args.timeout(), ReadOnly: readOnly != nil && readOnly()})
+			return call(ctx, box, sandbox.Command{Script: args.Command, Timeout: args.timeout(), ReadOnly: readOnly != nil && readOnly(), WriteProtected: tool.MayWriteProtected(ctx)})
 		}
 		return tool.Action{Summary: args.Command, Command: args.Command, Run: run}, nil
 	})

@@ -2,6 +2,7 @@
 package skilltools
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,6 +20,7 @@ const searchResults = 8
 type Shelf struct {
 	Catalog               *skills.Catalog
 	ProjectDir, SessionID string
+	MaxBytes              int // of a body, past which the rest is left to read_file; 0 for no limit
 }
 
 // Tools returns read_skill and search_skills.
@@ -89,6 +91,11 @@ func (s Shelf) Present(skill skills.Skill, arguments string, run func(command st
 	body, err := skill.Render(skills.Invocation{Arguments: arguments, ProjectDir: s.ProjectDir, SessionID: s.SessionID, Run: run})
 	if err != nil {
 		return "", err
+	}
+	if s.MaxBytes > 0 && len(body) > s.MaxBytes && skill.Dir != "" {
+		body = text.Head(body, s.MaxBytes)
+		body += fmt.Sprintf("\n[The rest does not fit the window at once. Read it with read_file: %s, from about line %d. The arguments: %s]",
+			text.Printable(skill.Path), strings.Count(body, "\n")+1, cmp.Or(text.Head(arguments, s.MaxBytes), "none"))
 	}
 	about := "The skill " + skill.ID + " applies to this turn."
 	if skill.Dir != "" {
