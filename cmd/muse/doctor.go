@@ -35,6 +35,9 @@ func (c *cli) doctorCommand() *cobra.Command {
 			}
 			ctx := command.Context()
 			findings := []finding{checkProvider(ctx, place), checkSandbox(ctx, place), checkGit(), checkTrust(place), checkSkills(place)}
+			for _, hint := range importHints(place) {
+				findings = append(findings, finding{"import", "warning", hint})
+			}
 			err = c.report(struct {
 				Checks []finding `json:"checks"`
 			}{findings}, func() {

@@ -30,28 +30,31 @@ Exit codes: 0 done (with a goal: complete), 1 failed, 2 misuse, 3 stopped short.
 		Example: `  muse exec "Explain how requests are routed"
   muse exec --trust-workspace --goal "Make the failing tests pass" --check "go test ./..."
   muse exec "/plan add a --verbose flag"`,
-		RunE: func(command *cobra.Command, args []string) error {
-			c.trustWorkspace = c.trustWorkspace || flags.yolo
-			place, err := c.place()
-			if err != nil {
-				return err
-			}
-			options, input, err := flags.resolve(command.Flags(), place)
-			if err != nil {
-				return event.Misuse("usage", err)
-			}
-			if input.Prompt, err = readPrompt(command.Context(), args, command.InOrStdin()); err != nil {
-				return event.Misuse("invalid_prompt", err)
-			}
-			return c.runHeadless(command.Context(), options, input)
-		},
+		RunE: func(command *cobra.Command, args []string) error { return c.exec(command, &flags, args) },
 	}
 	flags.define(command.Flags())
 	return command
 }
 
-func readPrompt(ctx context.Context, args []string, stdin io.Reader) (string, error) {
-	if len(args) != 1 || args[0] != "-" {
+func (c *cli) exec(command *cobra.Command, flags *sessionFlags, args []string) error {
+	c.trustWorkspace = c.trustWorkspace || flags.yolo
+	place, err := c.place()
+	if err != nil {
+		return err
+	}
+	options, input, err := flags.resolve(command.Flags(), place)
+	if err != nil {
+		return event.Misuse("usage", err)
+	}
+	if input.Prompt, err = readText(command.Context(), args, command.InOrStdin()); err != nil {
+		return event.Misuse("invalid_prompt", err)
+	}
+	return c.runHeadless(command.Context(), options, input)
+}
+
+// readText joins the arguments. A last "-" stands for stdin.
+func readText(ctx context.Context, args []string, stdin io.Reader) (string, error) {
+	if len(args) == 0 || args[len(args)-1] != "-" {
 		return strings.ToValidUTF8(strings.Join(args, " "), "\uFFFD"), nil
 	}
 	// A read from a terminal cannot be cancelled, so it goes through a pipe that can.
@@ -66,13 +69,13 @@ func readPrompt(ctx context.Context, args []string, stdin io.Reader) (string, er
 		return "", err
 	}
 	if len(b) > maxPromptBytes {
-		return "", fmt.Errorf("the prompt is over %d MiB; put the material in a file and name that", maxPromptBytes>>20)
+		return "", fmt.Errorf("stdin holds over %d MiB; put the material in a file and name that", maxPromptBytes>>20)
 	}
 	prompt, err := text.Decode(b)
 	if err != nil {
-		return "", errors.New("the prompt on stdin is not UTF-8 text; convert it, as with iconv -c -t UTF-8")
+		return "", errors.New("stdin is not UTF-8 text; convert it, as with iconv -c -t UTF-8")
 	}
-	return strings.TrimSpace(prompt), nil
+	return strings.TrimSpace(strings.Join(args[:len(args)-1], " ") + "\n\n" + prompt), nil
 }
 
 // runHeadless runs one turn, and prints its records or else its progress and answer.
@@ -92,8 +95,8 @@ func (c *cli) runHeadless(ctx context.Context, options app.Options, input app.In
 		return err
 	}
 	if !c.json {
-		if terminal.SessionID != "" {
-			c.notify("Session: %s (continue it with --session-id)", terminal.SessionID)
+		if terminal.SessionID != "" && (len(terminal.Usage) > 0 || terminal.Goal != nil) {
+			c.notify("To continue: muse resume %s [PROMPT]", terminal.SessionID)
 		}
 		if terminal.Goal != nil && printer.NoReceipt {
 			terminal.Answer = progress.Receipt(terminal.Goal)

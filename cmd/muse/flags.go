@@ -17,6 +17,7 @@ import (
 	"github.com/muse/muse/internal/advice"
 	"github.com/muse/muse/internal/app"
 	"github.com/muse/muse/internal/approval"
+	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/plugin"
 	"github.com/muse/muse/internal/sandbox"
@@ -28,9 +29,10 @@ type sessionFlags struct {
 	options app.Options
 	input   app.Input
 
-	checks, observers     []string
-	approvalMode, network string
-	noReminders, yolo     bool
+	checks, observers, hosts []string
+	judge                    string
+	approvalMode, network    string
+	noReminders, yolo        bool
 }
 
 // Flags that can also be set as MUSE_NAME or in settings.json, and those that can only be set in the file:
@@ -40,7 +42,7 @@ var (
 		"provider", "model", "base-url", "wire", "allow-http", "reasoning-effort", "context-window",
 		"max-model-steps", "token-budget", "max-cost", "timeout", "observer", "disable-reminders",
 	}
-	settingsOnlyFlags = []string{"check-timeout", "approval-mode", "sandbox-network", "disable-sandbox"}
+	settingsOnlyFlags = []string{"check-timeout", "approval-mode", "approval-judge", "sandbox-network", "allow-host", "disable-sandbox"}
 )
 
 func (f *sessionFlags) define(set *pflag.FlagSet) {
@@ -72,7 +74,9 @@ func (f *sessionFlags) define(set *pflag.FlagSet) {
 	set.BoolVar(&f.noReminders, "disable-reminders", false, "turn every observer off; audits and limits stay")
 
 	set.StringVar(&f.approvalMode, "approval-mode", string(approval.OnRequest), "`MODE`: on-request, untrusted or never")
+	set.StringVar(&f.judge, "approval-judge", "off", "`on` lets a model clear held calls that stay inside the sandbox")
 	set.StringVar(&f.network, "sandbox-network", string(sandbox.ProxyOnly), "`MODE`: proxy-only, restricted or enabled")
+	set.StringSliceVar(&f.hosts, "allow-host", nil, "let commands and checks reach `HOST[:PORT]` (repeatable)")
 	set.BoolVar(&o.DisableSandbox, "disable-sandbox", false, "run commands without a sandbox")
 	set.BoolVar(&f.yolo, "yolo", false, "no approvals, no sandbox, and trust the workspace")
 
@@ -82,9 +86,9 @@ func (f *sessionFlags) define(set *pflag.FlagSet) {
 
 // resolve fills in what the command line left out, from the environment and then the settings, and checks it all.
 func (f *sessionFlags) resolve(set *pflag.FlagSet, place app.Place) (app.Options, app.Input, error) {
-	typed := f.observers
+	typed, foreign := f.observers, foreignSettings(set, place.Settings)
 	for _, name := range slices.Concat(environmentFlags, settingsOnlyFlags) {
-		if err := layer(set.Lookup(name), place); err != nil {
+		if err := layer(set.Lookup(name), place, slices.Contains(foreign, name)); err != nil {
 			return f.options, f.input, err
 		}
 	}
@@ -93,11 +97,13 @@ func (f *sessionFlags) resolve(set *pflag.FlagSet, place app.Place) (app.Options
 	o := &f.options
 	o.Place, o.Model.Getenv = place, os.Getenv
 	o.NoApprovals, o.DisableSandbox = f.yolo, o.DisableSandbox || f.yolo
-	var errs [4]error
+	var errs [6]error
 	o.ApprovalMode, errs[0] = approval.ParseMode(f.approvalMode)
 	o.Network, errs[1] = sandbox.ParseNetwork(f.network)
 	o.Observers, errs[2] = f.observerModes(typed)
 	o.SessionID, errs[3] = sessionID(set.Changed("session-id"), o.SessionID)
+	o.ApprovalJudge, errs[4] = onOrOff("approval-judge", f.judge)
+	o.AllowHosts, errs[5] = parseHosts(f.hosts)
 	if f.yolo {
 		o.ApprovalMode = approval.OnRequest
 	}
@@ -107,8 +113,25 @@ func (f *sessionFlags) resolve(set *pflag.FlagSet, place app.Place) (app.Options
 	return f.options, f.input, cmp.Or(cmp.Or(errs[:]...), f.checkValues(set))
 }
 
+// foreignSettings names the stored settings that describe another server than the one that was asked for,
+// so that a stored provider's key never goes to an address that was given for one run, nor the reverse.
+func foreignSettings(set *pflag.FlagSet, settings config.Settings) []string {
+	given := func(name, variable string) string {
+		return cmp.Or(set.Lookup(name).Value.String(), os.Getenv(variable))
+	}
+	provider, stored := given("provider", "MUSE_PROVIDER"), strings.Join(settings.Flag("provider"), "")
+	switch {
+	case stored == "":
+	case provider == "" && given("base-url", "MUSE_BASE_URL") != "":
+		return []string{"provider"}
+	case provider != "" && provider != stored:
+		return []string{"base-url", "model", "wire"}
+	}
+	return nil
+}
+
 // layer gives a flag its value from the settings and the environment, unless it was typed. A list gets all three.
-func layer(flag *pflag.Flag, place app.Place) error {
+func layer(flag *pflag.Flag, place app.Place, skipSetting bool) error {
 	if _, isList := flag.Value.(pflag.SliceValue); flag.Changed && !isList {
 		return nil
 	}
@@ -123,6 +146,9 @@ func layer(flag *pflag.Flag, place app.Place) error {
 	}
 	key := strings.ReplaceAll(flag.Name, "-", "_")
 	for _, value := range place.Settings.Flag(key) {
+		if skipSetting {
+			break
+		}
 		if err := take(key+" in "+place.Paths.Settings(), value); err != nil {
 			return err
 		}
@@ -191,4 +217,25 @@ func configured(place app.Place) (app.Options, error) {
 	flags.define(set)
 	options, _, err := flags.resolve(set, place)
 	return options, err
+}
+
+func onOrOff(name, value string) (bool, error) {
+	switch strings.ToLower(value) {
+	case "on", "true":
+		return true, nil
+	case "off", "false":
+		return false, nil
+	}
+	return false, fmt.Errorf("--%s %q must be on or off", name, value)
+}
+
+func parseHosts(entries []string) (hosts []sandbox.Host, err error) {
+	for _, entry := range entries {
+		host, err := sandbox.ParseHost(entry)
+		if err != nil {
+			return nil, fmt.Errorf("--allow-host: %w", err)
+		}
+		hosts = append(hosts, host)
+	}
+	return hosts, nil
 }

@@ -63,6 +63,9 @@ func cancelOnSignal() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	go func() {
 		received := <-signals
 		signal.Stop(signals)
@@ -73,7 +76,7 @@ func cancelOnSignal() context.Context {
 
 func (c *cli) rootCommand() *cobra.Command {
 	root := group("muse", "A coding agent whose goals close only on proof",
-		c.execCommand(), c.demoCommand(), c.skillsCommand(), c.memoryCommand(),
+		c.execCommand(), c.demoCommand(), c.resumeCommand(), c.sessionsCommand(), c.exportCommand(), c.skillsCommand(), c.memoryCommand(),
 		c.observersCommand(), c.traceCommand(), c.trustCommand(), c.doctorCommand())
 	root.Example = `  muse demo
   muse exec --trust-workspace --goal "Make the failing tests pass" --check "go test ./..."`

@@ -132,7 +132,7 @@ func (c *cli) addNoteCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			content, err := readPrompt(command.Context(), args, command.InOrStdin())
+			content, err := readText(command.Context(), args, command.InOrStdin())
 			if err != nil {
 				return err
 			}

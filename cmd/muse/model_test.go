@@ -104,10 +104,12 @@ func startModel(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Setenv("MUSE_MODEL", "scripted")
 }
 
-// requestsOf also checks that each request of the working model is a prefix of the next.
+// requestsOf also checks that each request of the working model is a prefix of the next, up to a compaction.
 func requestsOf(ts *testscript.TestScript) []llmtest.Request {
 	all := ts.Value(scenarioKey{}).(*scenario).server.Requests()
-	ts.Check(llmtest.CheckPrefix(slices.DeleteFunc(slices.Clone(all), func(r llmtest.Request) bool { return len(r.Tools) == 0 })))
+	ts.Check(llmtest.CheckPrefix(slices.DeleteFunc(slices.Clone(all), func(r llmtest.Request) bool {
+		return len(r.Tools) == 0 || strings.Contains(r.Messages[0].Text, `about="compaction"`)
+	})))
 	return all
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -51,12 +52,34 @@ func (m machine) serve(script string) *llmtest.Server {
 	return server
 }
 
-// start starts `muse exec --json`. The function that it returns waits for its exit code and events.
-func (m machine) start(url string, args ...string) (*os.Process, func() (int, []session.Payload)) {
-	m.t.Helper()
+func (m machine) command(url string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(m.t.Context(), "muse", append([]string{"exec", "--json", "--trust-workspace", "--base-url", url}, args...)...)
 	command.Dir, command.Stderr = m.workspace, m.t.Output()
 	command.Env = []string{"HOME=" + m.home, "TMPDIR=" + m.t.TempDir(), "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
+	return command
+}
+
+// killAt kills a run once it has printed n records, and returns those.
+func (m machine) killAt(n int, url string, args ...string) string {
+	m.t.Helper()
+	command := m.command(url, args...)
+	stdout, err := command.StdoutPipe()
+	if err := cmp.Or(err, command.Start()); err != nil {
+		m.t.Fatal(err)
+	}
+	var printed strings.Builder
+	for lines := bufio.NewReader(stdout); n > 0; n-- {
+		line, _ := lines.ReadString('\n')
+		printed.WriteString(line)
+	}
+	_, _ = command.Process.Kill(), command.Wait() // it may have finished first
+	return printed.String()
+}
+
+// start starts `muse exec --json`. The function that it returns waits for its exit code and events.
+func (m machine) start(url string, args ...string) (*os.Process, func() (int, []session.Payload)) {
+	m.t.Helper()
+	command := m.command(url, args...)
 	if err := command.Start(); err != nil {
 		m.t.Fatal(err)
 	}

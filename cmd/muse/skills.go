@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/muse/muse/internal/app"
@@ -39,8 +41,8 @@ func (c *cli) findSkill(name string) (app.Place, app.Library, skills.Summary, er
 		return place, library, skills.Summary{}, err
 	}
 	summary, err := library.Catalog.Find(name)
-	if err != nil {
-		err = event.Fail("unknown_skill", err)
+	if missing, ok := errors.AsType[*skills.NotFoundError](err); ok {
+		err = event.Fail("unknown_skill", library.Explain(missing))
 	}
 	return place, library, summary, err
 }

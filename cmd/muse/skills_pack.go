@@ -83,6 +83,11 @@ func (c *cli) packCommand(command *cobra.Command, act func(packRun, []string) (p
 		} else if err != nil {
 			return event.AsFailure(err, command.Name()+"_failed")
 		}
+		for i, outcome := range report.Installed {
+			if app.IsCommand(outcome.ID) {
+				report.Installed[i].Notes = append(outcome.Notes, "a session command has its name, so invoke it as /skill "+outcome.ID)
+			}
+		}
 		if err := c.report(report, func() { c.showReport(report) }); err != nil {
 			return err
 		}

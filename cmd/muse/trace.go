@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"strconv"
 	"time"
 
@@ -14,39 +13,16 @@ import (
 	"github.com/muse/muse/internal/trace"
 )
 
-// pastSession is the flags that choose a log to read.
-type pastSession struct{ id string }
-
-func (p *pastSession) define(command *cobra.Command) {
-	command.Flags().StringVar(&p.id, "session", "", "the session's `ID`")
-	command.Flags().Bool("last", false, "this workspace's latest session (the default)")
-	command.MarkFlagsMutuallyExclusive("session", "last")
-}
-
 func (p *pastSession) read(place app.Place) ([]session.Record, error) {
-	path, err := p.find(place)
+	entry, err := p.find(place)
 	if err != nil {
-		return nil, event.AsFailure(err, "unknown_session")
+		return nil, err
 	}
-	records, err := trace.Read(path)
+	records, err := trace.Read(entry.Path)
 	if err != nil {
 		return nil, event.Fail("session_unusable", err)
 	}
 	return records, nil
-}
-
-func (p *pastSession) find(place app.Place) (string, error) {
-	if p.id == "" {
-		return trace.Last(place.Paths.Sessions(), place.Workspace.Dir)
-	}
-	id, err := sessionID(true, p.id)
-	if err != nil {
-		return "", event.Misuse("usage", fmt.Errorf("--session %q is not a session's id, which is a UUID; --last takes the latest", p.id))
-	}
-	if path := session.Find(place.Paths.Sessions(), id); path != "" {
-		return path, nil
-	}
-	return "", fmt.Errorf("there is no session %s; --last takes the latest", id)
 }
 
 func (c *cli) traceCommand() *cobra.Command {

@@ -17,7 +17,8 @@ const maxCallText = 4000 // bytes that observers see of a command, of what was w
 // State is the reconciler's memory and what observers may see, folded from the log.
 type State struct {
 	reminders reconciler.State
-	loaded    []string // skills whose bodies are in the conversation
+	loaded    []string              // skills whose bodies are in the conversation
+	advised   []reconciler.Proposal // likewise
 	turn      turn
 }
 
@@ -53,7 +54,12 @@ func (s *State) Apply(payload session.Payload) {
 	case event.SkillLoaded:
 		s.loaded = append(s.loaded, e.ID)
 	case event.Outcome:
-		s.reminders.Record(e.Decision)
+		if s.reminders.Record(e.Decision); e.Outcome == reconciler.Accepted {
+			s.advised = append(s.advised, e.Proposal)
+		}
+	case session.Compacted:
+		s.reminders.Forget(s.advised...)
+		s.loaded, s.advised = nil, nil
 	}
 }
 

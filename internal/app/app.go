@@ -19,6 +19,7 @@ import (
 	"github.com/muse/muse/internal/approval"
 	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/gate"
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/memory"
 	"github.com/muse/muse/internal/meter"
@@ -52,8 +53,11 @@ type Options struct {
 	Observers advice.Modes
 
 	ApprovalMode   approval.Mode
+	ApprovalJudge  bool
 	NoApprovals    bool
+	Ask            gate.Asker // nil where no one can be asked
 	Network        sandbox.Network
+	AllowHosts     []sandbox.Host
 	DisableSandbox bool
 
 	SessionID string
@@ -74,8 +78,12 @@ func Run(ctx context.Context, options Options, input Input) (event.Terminal, err
 	s.library, s.notes = LoadSkills(s.Place), s.Notes()
 	request, err := interpret(input, s.library.Catalog, s.Workspace.Dir)
 	if err != nil {
-		return event.Terminal{}, event.AsFailure(err, "invalid_prompt")
+		return event.Terminal{}, s.nameFailure(err)
 	}
+	if s.gate, err = newGate(s.Place); err != nil {
+		return event.Terminal{}, event.Fail("invalid_settings", err)
+	}
+	s.compactor.Transcript = &s.transcript
 	if request.needsModel() {
 		defer s.warmIndex(ctx)()
 		if err := s.connect(ctx); err != nil {
@@ -102,6 +110,7 @@ type run struct {
 	indexed <-chan struct{}
 	model   llm.Model
 	info    llm.Info
+	gate    *gate.Gate
 	box     *sandbox.Sandbox
 	shelf   skilltools.Shelf
 	loop    agent.Loop
@@ -142,6 +151,9 @@ func (s *run) openLog(r request) error {
 	if path == "" && r.empty() {
 		return event.Misuse("no_prompt", errors.New(`there is nothing to do; give a prompt, as in muse exec "explain this project", or --goal`))
 	}
+	if path == "" && r.requireVerified && r.order.Verb == "" {
+		return event.Misuse("no_goal", errors.New("--require-verified belongs to a goal; add --goal"))
+	}
 	s.SessionID = cmp.Or(s.SessionID, uuid.NewString())
 	if s.NoLog {
 		s.log = &session.Log{}
@@ -173,18 +185,28 @@ func (s *run) openFile(path string) error {
 }
 
 func (s *run) wire() {
-	s.box = sandbox.New(s.sandboxPolicy())
-	s.shelf = skilltools.Shelf{Catalog: s.library.Catalog, ProjectDir: s.Workspace.Root(), SessionID: s.SessionID}
+	s.wireGate()
+	policy := s.sandboxPolicy()
+	if policy.AllowHosts = s.AllowHosts; s.gate.Ask != nil {
+		policy.Ask = s.gate.Connect
+	}
+	s.box = sandbox.New(policy)
+	s.compactor.Next, s.compactor.Summariser = s.metered(event.Agent), s.metered(event.Compaction)
+	s.compactor.Window, s.compactor.Log, s.compactor.Keep = cmp.Or(s.ContextWindow, defaultWindow), s.log, s.keep
+	s.shelf = skilltools.Shelf{
+		Catalog: s.library.Catalog, ProjectDir: s.Workspace.Root(), SessionID: s.SessionID,
+		MaxBytes: s.ContextWindow * bytesPerToken / 3,
+	}
 	s.wireAdvice()
 	s.driver.Log, s.driver.Meter = s.log, &s.meter
 	s.driver.Auditor = &goals.Auditor{
-		Workspace: s.Workspace.Dir, Store: filepath.Join(s.folder, "pins"), Run: s.runCheck, Judge: s.askJudge,
+		Workspace: s.Workspace.Dir, Store: filepath.Join(s.folder, "pins"), Run: s.runCheck, Judge: s.judge(event.Judge),
 	}
 	s.loop = agent.Loop{
-		Model: s.metered(event.Agent), Log: s.log, Transcript: &s.transcript, Approve: s.approve,
-		Advisers: []agent.Adviser{s.awaitUser, s.driver.Advise, s.warnOfLimit, s.advice.Advise},
+		Model: &s.compactor, Log: s.log, Transcript: &s.transcript, Approve: s.approve,
+		Advisers: []agent.Adviser{s.awaitUser, s.driver.Advise, s.warn, s.advice.Advise},
 		Tools: slices.Concat(
-			files.Tools(files.Bounds{Workspace: s.Workspace.Dir, ResolveRead: s.box.ResolveRead, ResolveWrite: s.box.ResolveWrite}),
+			files.Tools(files.Bounds{Workspace: s.Workspace.Dir, ResolveRead: s.box.ResolveRead, ResolveWrite: s.resolveWrite}),
 			[]tool.Tool{shell.Tool(s.box, s.readOnly), dialog.WriteTodos(), dialog.RequestUserInput(), dialog.SubmitPlan(s.Workspace.Dir)},
 			s.shelf.Tools(), s.driver.Tools(), memorytools.Tools(s.notes),
 		),

@@ -4,52 +4,86 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/muse/muse/internal/approval"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/gate"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/tool"
 	"github.com/muse/muse/internal/tool/dialog"
 )
 
-// approve decides whether an action runs. No one can be asked, so a held call is denied.
-func (s *run) approve(_ context.Context, name string, action tool.Action) session.Decision {
-	switch {
-	case action.HasEffect() && s.driver.Ended(): // or the workspace would no longer be the one that was audited
-		return session.Decision{Reason: fmt.Sprintf("the goal is %s, so nothing more may change in this turn", s.driver.Goal().Status)}
-	case action.HasEffect() && s.current.waitsFor != "":
-		return session.Decision{Reason: "the turn is waiting for the user"}
+func (s *run) wireGate() {
+	s.gate.Log, s.gate.AllowAll = s.log, s.NoApprovals
+	if s.ApprovalMode != approval.Never {
+		s.gate.Ask = s.Ask
 	}
-	call := approval.Call{Tool: name, Command: action.Command, Reads: action.Reads, Writes: action.Writes}
-	if name == dialog.SubmitPlanName {
-		if s.driver.Pursuing() {
-			return session.Decision{Reason: "this turn works on a goal; carry the plan out instead"}
-		}
-		call.Writes = nil // it only adds a file to the folder of plans
+	if s.ApprovalJudge {
+		s.gate.Judge = s.judge(event.ApprovalJudge)
 	}
-	verdict := s.approvalPolicy().Review(call)
-	if strings.HasSuffix(name, "_memory") && len(action.Writes) > 0 && verdict.Outcome != approval.Denied {
-		verdict = s.reviewNote(action.Writes[0])
-	}
-	switch {
-	case verdict.Outcome != approval.Held:
-		return session.Decision{Allowed: verdict.Outcome == approval.Allowed, Reason: verdict.Reason}
-	case s.NoApprovals:
-		return session.Decision{Allowed: true, Reason: "--yolo turns approvals off"}
-	}
-	return session.Decision{Reason: "denied, because it needs approval and this run has no one to ask: " + verdict.Reason}
 }
 
-// reviewNote holds a change to the team's notes, which reach everyone's prompts, and allows one to the user's own.
-func (s *run) reviewNote(file string) approval.Verdict {
-	if !strings.HasPrefix(file, s.notes.TeamDir()+string(filepath.Separator)) {
-		return approval.Verdict{Outcome: approval.Allowed, Reason: "a personal note"}
+func newGate(p Place) (*gate.Gate, error) {
+	g := &gate.Gate{Paths: p.Paths, Workspace: p.Workspace}
+	return g, g.Load()
+}
+
+// approve decides whether an action runs.
+func (s *run) approve(ctx context.Context, name string, action tool.Action) session.Decision {
+	if reason := s.outOfTurn(name, action); reason != "" {
+		return session.Decision{Reason: reason, By: "policy", Review: string(approval.Denied)}
 	}
-	verdict := approval.Verdict{Outcome: approval.Held, Reason: "the team's notes change only with the user's consent; use the scope project instead"}
-	if s.ApprovalMode == approval.Never {
-		verdict.Outcome = approval.Denied
+	policy := s.approvalPolicy()
+	call := approval.Call{Tool: name, Command: action.Command, Reads: action.Reads, Writes: action.Writes}
+	switch {
+	case name == dialog.SubmitPlanName:
+		call.Writes = nil // it only adds a file to the folder of plans
+	case !strings.HasSuffix(name, "_memory"):
+		call.Protected = slices.ContainsFunc(call.Writes, s.isProtected)
+	case slices.ContainsFunc(call.Writes, s.isTeamNote): // it reaches everyone's prompts, so it is held without a sandbox too
+		call.Protected = true
+	default:
+		policy.Mode = approval.OnRequest // the user's own notes need no approval
 	}
-	return verdict
+	return s.gate.Decide(ctx, policy, call, strings.TrimSpace(s.driver.Goal().Objective+"\n"+s.current.prompt))
+}
+
+// outOfTurn says why the state of the turn rules an action out, or returns "".
+func (s *run) outOfTurn(name string, action tool.Action) string {
+	switch {
+	case !action.HasEffect():
+		return ""
+	case s.driver.Ended(): // or the workspace would no longer be the one that was audited
+		return fmt.Sprintf("the goal is %s, so nothing more may change in this turn", s.driver.Goal().Status)
+	case s.current.waitsFor != "":
+		return "the turn is waiting for the user"
+	case name == dialog.SubmitPlanName && s.driver.Pursuing():
+		return "this turn works on a goal; carry the plan out instead"
+	}
+	return ""
+}
+
+// resolveWrite also accepts a path in a protected folder, which approve then holds.
+func (s *run) resolveWrite(path string) (string, error) {
+	host, err := s.box.ResolveWrite(path)
+	if err == nil {
+		return host, nil
+	}
+	if host, refused := s.box.ResolveProtectedWrite(path); refused == nil {
+		return host, nil
+	}
+	return "", err
+}
+
+func (s *run) isProtected(path string) bool {
+	_, err := s.box.ResolveWrite(path)
+	return err != nil
+}
+
+func (s *run) isTeamNote(path string) bool {
+	return strings.HasPrefix(path, s.notes.TeamDir()+string(filepath.Separator))
 }
 
 func (s *run) approvalPolicy() approval.Policy {

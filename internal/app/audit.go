@@ -4,10 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/muse/muse/goals"
-	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/sandbox"
 	"github.com/muse/muse/internal/session"
@@ -16,11 +13,8 @@ import (
 
 // runCheck runs a goal's check in the sandbox. A check of the model's was approved when it was proposed.
 func (s *run) runCheck(ctx context.Context, check goals.Run) (goals.Outcome, error) {
-	err := s.log.Commit(session.Intent{
-		IdempotencyKey: uuid.NewString(), Tool: "check", Command: check.Command,
-		Decision: session.Decision{Allowed: true, Reason: "it is one of the goal's checks"},
-	})
-	if err != nil {
+	effect := s.log.Propose(session.Intent{Tool: "check", Command: check.Command})
+	if err := effect.Decide(session.Decision{Allowed: true, By: "policy", Review: "allowed", Reason: "it is one of the goal's checks"}); err != nil {
 		return goals.Outcome{}, err
 	}
 	command := sandbox.Command{Script: check.Command, Timeout: check.Timeout}
@@ -28,20 +22,23 @@ func (s *run) runCheck(ctx context.Context, check goals.Run) (goals.Outcome, err
 		command.Layer = &sandbox.Layer{Files: check.Restore, Remove: check.Omit}
 	}
 	output, result, err := shell.Run(ctx, s.box, command)
+	effect.End(err != nil || result.ExitCode != 0)
 	return goals.Outcome{ExitCode: result.ExitCode, TimedOut: result.TimedOut, Output: output, OnCopy: result.Copied}, err
 }
 
-// askJudge puts the evidence to the model in a context of its own, without tools.
-func (s *run) askJudge(ctx context.Context, instructions, evidence string) (string, error) {
-	reply, err := s.metered(event.Judge).Complete(ctx, llm.Request{
-		System: instructions, Messages: []llm.Message{{Role: llm.User, Text: evidence}},
-	})
-	if s.info.Provider == "echo" {
-		return "", err // it would repeat any verdict that is written in the evidence
+// judge returns a function that puts evidence to the model in a context of its own, without tools.
+func (s *run) judge(spender string) func(ctx context.Context, instructions, evidence string) (string, error) {
+	return func(ctx context.Context, instructions, evidence string) (string, error) {
+		reply, err := s.metered(spender).Complete(ctx, llm.Request{
+			System: instructions, Messages: []llm.Message{{Role: llm.User, Text: evidence}},
+		})
+		if s.info.Provider == "echo" {
+			return "", err // it would repeat any verdict that is written in the evidence
+		}
+		answers := []string{reply.Text}
+		for _, call := range reply.Calls {
+			answers = append(answers, call.Arguments)
+		}
+		return strings.Join(answers, "\n"), err
 	}
-	answers := []string{reply.Text}
-	for _, call := range reply.Calls {
-		answers = append(answers, call.Arguments)
-	}
-	return strings.Join(answers, "\n"), err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/muse/muse/goals"
 	"github.com/muse/muse/internal/event"
@@ -21,6 +22,9 @@ func (s *run) ending(err error, r request) event.Terminal {
 	switch {
 	case err == nil && s.current.truncated && t.Answer != "" && !s.driver.Pursuing():
 		t.Status, t.Reason = event.Stopped, "output_limit"
+	case err == nil && strings.TrimSpace(t.Answer) == "" && s.current.unfinished && r.needsModel() && !r.compact && s.driver.Goal().Status == "":
+		s.log.Append(event.Notice{Code: "empty_answer", Text: "The model ended its turn without a word."})
+		return t
 	case errors.Is(err, context.Canceled):
 		t.Status, t.Reason = event.Interrupted, "interrupted"
 	case err == nil, s.driver.Ended() && s.log.Err() == nil: // at worst, the summary of a finished goal is missing
@@ -44,7 +48,7 @@ func (s *run) failure(err error) *event.Failure {
 	case s.log.Err() != nil:
 		return event.Fail("log_unwritable", s.log.Err())
 	case errors.Is(err, llm.ErrOverflow):
-		return event.Fail("context_overflow", fmt.Errorf("%w; start a new session, and give a small window's size with --context-window", err))
+		return event.Fail("context_overflow", fmt.Errorf("%w. If the window is small, give its size with --context-window", err))
 	}
 	return event.AsFailure(err, "provider_error")
 }

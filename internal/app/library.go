@@ -2,10 +2,12 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/muse/muse/builtin"
@@ -46,9 +48,9 @@ func (p Place) Notes() *memory.Store {
 // Contributions lists the rules, and the folders of skills, notes and observers, that trusting the workspace loads, relative to its root.
 func (p Place) Contributions() []string {
 	paths := p.ruleFiles()
-	own := skills.UserRoots(p.Paths.Home, p.Paths.Config)
 	for _, root := range skills.ProjectRoots(p.Workspace.Dir, p.Workspace.RepoRoot) {
-		isOwn := slices.ContainsFunc(own, func(r skills.Root) bool { return r.Dir == root.Dir })
+		// In the home folder these are the user's own libraries, which are loaded or imported rather than trusted.
+		isOwn := filepath.Dir(filepath.Dir(root.Dir)) == p.Paths.Home
 		if _, err := os.Lstat(root.Dir); err == nil && !isOwn {
 			paths = append(paths, root.Dir)
 		}
@@ -77,6 +79,25 @@ func (p Place) TrustNotice() string {
 		". Run `muse trust`, or pass --trust-workspace for one run."
 }
 
+// Explain adds to the error for an unknown name the fault that kept a skill of that name from loading.
+func (l Library) Explain(missing *skills.NotFoundError) error {
+	for _, d := range l.Diagnostics {
+		if d.Severity == skills.SeverityError && strings.EqualFold(filepath.Base(filepath.Dir(d.Path)), missing.Name) {
+			return fmt.Errorf("the skill %s did not load: %s", missing.Name, d)
+		}
+	}
+	return missing
+}
+
+// nameFailure says why a skill that a prompt names may be unknown. Other errors have their names already.
+func (s *run) nameFailure(err error) error {
+	missing, ok := errors.AsType[*skills.NotFoundError](err)
+	if !ok {
+		return err
+	}
+	return event.Misuse("unknown_skill", errors.New(strings.TrimSpace(s.library.Explain(missing).Error()+"\n"+s.TrustNotice())))
+}
+
 // notices tells the user of skills that did not load.
 func (l Library) notices() (notices []session.Payload) {
 	faults := 0
@@ -88,9 +109,9 @@ func (l Library) notices() (notices []session.Payload) {
 			notices = append(notices, event.Notice{Code: "skill_not_loaded", Text: d.String()})
 		}
 	}
-	if rest := len(l.Diagnostics) - min(faults, faultsAnnounced); rest > 0 {
+	if len(l.Diagnostics) > min(faults, faultsAnnounced) {
 		notices = append(notices, event.Notice{
-			Code: "skill_diagnostics", Text: fmt.Sprintf("`muse skills list` shows %s about skills.", text.Count(rest, "further diagnostic")),
+			Code: "skill_diagnostics", Text: fmt.Sprintf("Skills have %s in all; `muse skills list` shows them.", text.Count(len(l.Diagnostics), "diagnostic")),
 		})
 	}
 	return notices

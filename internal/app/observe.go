@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,7 +20,7 @@ import (
 
 // Plugins loads the observer plug-ins of this place.
 func (p Place) Plugins() ([]plugin.Plugin, []skills.Diagnostic) {
-	return plugin.Load(p.Paths, p.Workspace, append(advice.BuiltInNames(), event.Agent, event.Judge))
+	return plugin.Load(p.Paths, p.Workspace, append(advice.BuiltInNames(), event.OwnSpenders...))
 }
 
 // ObserverModel returns the model that observers ask: observer_model, or else the working one, at the same server.
@@ -102,13 +103,23 @@ func (s *run) awaitIndex() {
 	}
 }
 
-const aboutLimit = "limit"
-
-// warnOfLimit warns a turn that has no goal. With one, that is the goal observer's job.
-func (s *run) warnOfLimit(_ context.Context, moment agent.Moment) (agent.Verdict, error) {
+// warn gives the warnings that the goal observer does not: it is silent without a goal, and may be off.
+func (s *run) warn(_ context.Context, moment agent.Moment) (agent.Verdict, error) {
+	goal := s.driver.View()
+	if moment != agent.Stepped || s.driver.Ended() || goal != nil && s.observing("goal") && !slices.Contains(s.Settings.MutedObservers, "goal") {
+		return agent.Proceed, nil
+	}
+	once := func(about, warning string) {
+		if !slices.Contains(s.current.noted, about) {
+			s.log.Append(event.Note{About: about, Text: warning})
+		}
+	}
 	account := s.meter.Current()
-	if limit := account.Limits.Near(account.Spent); limit != "" && moment == agent.Stepped && !s.driver.Pursuing() && !s.current.warned {
-		s.log.Append(event.Note{About: aboutLimit, Text: "This turn has almost reached its limit (" + limit + "). Finish now, and say what is left."})
+	if limit := account.Limits.Near(account.Spent); limit != "" {
+		once("limit", "This run has almost reached its limit ("+limit+"). Finish now, and say what is left.")
+	}
+	if goal != nil && goal.Circling {
+		once("stall", "Your last steps showed nothing new. Change your approach, or the goal will be blocked as stalled.")
 	}
 	return agent.Proceed, nil
 }

@@ -47,7 +47,7 @@ func (p Place) CatalogBudget(window int) int {
 // fixPrompt returns what every request of the session will start with, and notices of what it leaves out.
 // Apart from the project's rules, that takes at most a third of the window.
 func (s *run) fixPrompt() []session.Payload {
-	fixed := session.PromptFixed{System: systemPrompt + fmt.Sprintf("\nWorkspace: %s (%s)\n", text.Printable(s.Workspace.Dir), runtime.GOOS)}
+	fixed := session.PromptFixed{Trusted: s.Workspace.Trusted, System: systemPrompt + fmt.Sprintf("\nWorkspace: %s (%s)\n", text.Printable(s.Workspace.Dir), runtime.GOOS)}
 	for _, t := range s.loop.Tools {
 		fixed.Tools = append(fixed.Tools, t.Spec)
 	}

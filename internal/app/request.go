@@ -23,11 +23,16 @@ var helpText string
 
 // Session commands beat a skill of their name. The reserved ones mean nothing to a headless run.
 var (
-	commands         = []string{"goal", "skill", "skills", "help"}
+	commands         = []string{"goal", "skill", "skills", "compact", "help"}
 	reservedCommands = []string{
-		"observers", "memory", "usage", "model", "compact", "export", "resume", "new", "btw", "login", "stop", "exit", "mcp", "agents",
+		"observers", "memory", "usage", "model", "export", "resume", "new", "btw", "login", "stop", "exit", "mcp", "agents",
 	}
 )
+
+// IsCommand reports whether a skill of this name must be invoked as /skill NAME.
+func IsCommand(name string) bool {
+	return slices.Contains(slices.Concat(commands, reservedCommands), strings.ToLower(name))
+}
 
 // A request is an Input, understood.
 type request struct {
@@ -36,6 +41,8 @@ type request struct {
 	order           pursuit.Order
 	skills          []invocation
 	requireVerified bool
+	compact         bool
+	focus           string // of the compaction
 }
 
 type invocation struct {
@@ -45,7 +52,9 @@ type invocation struct {
 
 func (r request) needsModel() bool { return r.answer == "" && r.order.MayWork() }
 
-func (r request) empty() bool { return r.prompt == "" && r.answer == "" && r.order.Verb == "" }
+func (r request) empty() bool {
+	return r.prompt == "" && r.answer == "" && r.order.Verb == "" && !r.compact
+}
 
 // interpret reads commands and skill names out of the input. It has no effect.
 func interpret(in Input, catalog *skills.Catalog, workspace string) (r request, err error) {
@@ -61,7 +70,8 @@ func interpret(in Input, catalog *skills.Catalog, workspace string) (r request, 
 	if err == nil {
 		err = r.addMentions(catalog)
 	}
-	if _, named := errors.AsType[*event.Failure](err); err != nil && !named {
+	_, named := errors.AsType[*event.Failure](err)
+	if _, unknown := errors.AsType[*skills.NotFoundError](err); err != nil && !named && !unknown {
 		err = event.Misuse("invalid_prompt", err)
 	}
 	return r, err
@@ -75,7 +85,7 @@ func (in Input) AsksForStatus() bool {
 
 func (r *request) read(prompt string, catalog *skills.Catalog, workspace string) (err error) {
 	word, rest := cutWord(prompt)
-	name, slash := strings.CutPrefix(word, "/")
+	name, slash := strings.CutPrefix(strings.TrimSuffix(word, ","), "/")
 	switch command := strings.ToLower(name); {
 	case word == "":
 		return nil
@@ -85,6 +95,9 @@ func (r *request) read(prompt string, catalog *skills.Catalog, workspace string)
 	case command == "goal":
 		r.order, err = pursuit.ParseOrder(rest, workspace, r.order.Spec)
 		return err
+	case command == "compact":
+		r.compact, r.focus = true, rest
+		return nil
 	case command == "help":
 		r.answer = strings.TrimSpace(helpText)
 		return nil
@@ -115,7 +128,7 @@ func (r *request) invoke(catalog *skills.Catalog, name, arguments string) error 
 				missing.Near = append(missing.Near, command)
 			}
 		}
-		return event.Misuse("unknown_skill", missing)
+		return missing
 	}
 	switch {
 	case summary.Activation == skills.Off:

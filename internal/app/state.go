@@ -7,6 +7,7 @@ import (
 	"github.com/muse/muse/goals"
 	"github.com/muse/muse/internal/advice"
 	"github.com/muse/muse/internal/agent"
+	"github.com/muse/muse/internal/compact"
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/meter"
 	"github.com/muse/muse/internal/pursuit"
@@ -21,17 +22,27 @@ type state struct {
 	meter      meter.Meter
 	driver     pursuit.Driver
 	advice     advice.Host
+	compactor  compact.Compactor
+	trusted    bool // when the prompt was fixed
 	current    turnState
 }
 
 const waitingForAnswer = "waiting_for_answer"
 
 type turnState struct {
-	skills    []event.SkillLoaded // those that bind the turn
-	answer    string
-	truncated bool
-	waitsFor  string // what the user must do next, as the terminal record's reason
-	warned    bool   // of a limit
+	brief
+	answer     string
+	truncated  bool
+	waitsFor   string   // what the user must do next, as the terminal record's reason
+	noted      []string // what the runtime has told the model about
+	unfinished bool     // the model was at work when the turn crashed, failed or was stopped
+}
+
+// A brief is what the user asked for. It outlasts a turn that another continues.
+type brief struct {
+	prompt  string
+	skills  []event.SkillLoaded // those that bind the turn
+	invoked []event.Note        // the bodies of those that the user invoked
 }
 
 func (s *state) apply(r session.Record) {
@@ -40,18 +51,27 @@ func (s *state) apply(r session.Record) {
 	s.driver.Apply(r.Event)
 	s.current.apply(r.Event)
 	s.advice.Apply(r.Event)
-	if started, ok := r.Event.(session.Started); ok {
-		s.started = started
+	s.compactor.Apply(r.Event)
+	switch e := r.Event.(type) {
+	case session.Started:
+		s.started = e
+	case session.PromptFixed:
+		s.trusted = e.Trusted
 	}
 }
 
 func (t *turnState) apply(payload session.Payload) {
 	switch e := payload.(type) {
 	case event.TurnStarted:
-		if !e.Answers {
-			t.skills = nil
+		if e.Continues {
+			*t = turnState{brief: t.brief, unfinished: t.unfinished}
+		} else {
+			*t = turnState{}
 		}
-		*t = turnState{skills: t.skills}
+	case session.UserMessage:
+		t.prompt, t.unfinished = e.Text, true
+	case event.Terminal:
+		t.unfinished = t.unfinished && e.Status != event.Completed
 	case event.SkillLoaded:
 		t.skills = append(t.skills, e)
 	case session.ModelReply:
@@ -69,7 +89,11 @@ func (t *turnState) apply(payload session.Payload) {
 	case event.PlanSaved:
 		t.answer, t.waitsFor = strings.TrimSpace(t.answer+"\n\n"+e.Path), "waiting_for_approval"
 	case event.Note:
-		t.warned = t.warned || e.About == aboutLimit
+		if e.Skill != "" {
+			t.invoked = append(t.invoked, e)
+		} else if !slices.Contains(t.noted, e.About) {
+			t.noted = append(t.noted, e.About)
+		}
 	}
 }
 

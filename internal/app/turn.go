@@ -9,6 +9,7 @@ import (
 
 	"github.com/muse/muse/goals"
 	"github.com/muse/muse/internal/agent"
+	"github.com/muse/muse/internal/compact"
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/meter"
@@ -19,21 +20,25 @@ import (
 
 // turn handles a request from its first record to its terminal one.
 func (s *run) turn(ctx context.Context, r request) event.Terminal {
+	answers := s.current.waitsFor == waitingForAnswer && r.prompt != "" && r.order.Verb == "" && len(r.skills) == 0
 	s.log.Append(event.TurnStarted{
-		Provider: s.info.Provider, Model: s.info.Model, Limits: meter.Overlay(meter.DefaultLimits, s.Limits),
-		Answers: s.current.waitsFor == waitingForAnswer && r.prompt != "" && r.order.Verb == "" && len(r.skills) == 0,
+		Provider: s.info.Provider, Model: s.info.Model, Limits: s.turnLimits(r), Continues: answers || r.empty() || r.compact && s.current.unfinished,
 	})
 	s.log.Append(s.opening...)
 	s.log.Append(s.transcript.Unanswered()...)
 	s.announce()
 
 	// A goal that an earlier turn completed is history, unless the user asks about it.
-	concernsGoal := s.driver.Goal().Open() || r.order.Verb != "" || r.empty()
-	err := s.timed(ctx, func(ctx context.Context) error { return s.prepare(ctx, r) })
+	concernsGoal := (s.driver.Goal().Open() || r.order.Verb != "" || r.empty()) && r.answer == "" && !r.compact
+	var ready bool
+	err := s.timed(ctx, func(ctx context.Context) (err error) {
+		ready, err = s.prepare(ctx, r)
+		return err
+	})
 	if err != nil && r.order.Verb == pursuit.Set && !s.driver.Goal().Open() {
 		concernsGoal = false
 	}
-	if err == nil && r.needsModel() && (r.prompt != "" || s.driver.Pursuing()) {
+	if err == nil && ready {
 		s.awaitIndex()
 		err = s.timed(ctx, s.work)
 	}
@@ -49,6 +54,14 @@ func (s *run) turn(ctx context.Context, r request) event.Terminal {
 		terminal.Status, terminal.Error = event.Failed, event.Fail("log_unwritable", err)
 	}
 	return terminal
+}
+
+// turnLimits bound a turn that does not work on the goal. A prompt is no way around the limits of a goal that has stopped.
+func (s *run) turnLimits(r request) goals.Budget {
+	if goal := s.driver.Goal(); goal.Open() && goal.Status != goals.Active && r.order.Verb == "" {
+		return meter.Overlay(s.meter.Goal().Limits, s.Limits)
+	}
+	return meter.Overlay(meter.DefaultLimits, s.Limits)
 }
 
 // timed runs f until the running time is used up. If the context ends, its cause is the error.
@@ -71,37 +84,70 @@ func (s *run) announce() {
 	s.log.Append(s.library.notices()...)
 }
 
-// prepare does all that comes before the first model call.
-func (s *run) prepare(ctx context.Context, r request) error {
-	if r.answer != "" {
-		return nil
-	}
-	if r.empty() && s.driver.Goal().Status == "" {
-		return event.Misuse("no_prompt", errors.New("this session has no goal to carry on with; give a prompt"))
+// prepare does all that comes before the first model call, and reports whether there is to be one.
+func (s *run) prepare(ctx context.Context, r request) (ready bool, err error) {
+	switch {
+	case r.answer != "":
+		return false, nil
+	case r.compact:
+		return false, s.compactNow(ctx, r.focus)
+	case r.empty() && s.driver.Goal().Status == "":
+		return s.carryOn()
 	}
 	if err := s.driver.Obey(ctx, r.order, s.Limits); err != nil || !r.needsModel() {
-		return err
+		return false, err
 	}
 	goal := s.driver.Goal()
-	if r.prompt == "" && goal.Status != goals.Active {
-		return nil
+	if goal.Status != goals.Active && (r.prompt == "" || r.order.Verb != "") {
+		return false, nil
 	}
-	if s.transcript.Request().System == "" {
+	s.refreshPrompt()
+	s.log.Append(session.UserMessage{Text: cmp.Or(r.prompt, goal.Objective)})
+	if err := s.invoke(ctx, r.skills); err != nil {
+		return false, err
+	}
+	if goal.Status == goals.Active && (!s.readOnly() || r.order.Verb != "" && r.prompt == "") {
+		s.log.Append(event.Pursuit{})
+	}
+	return true, nil
+}
+
+// carryOn picks up a turn without a goal that did not finish.
+func (s *run) carryOn() (ready bool, err error) {
+	if !s.current.unfinished {
+		return false, event.Misuse("no_prompt", errors.New("this session has no goal or unfinished turn to carry on with; give a prompt"))
+	}
+	s.refreshPrompt()
+	s.log.Append(event.Note{About: "resume", Text: "The session was cut off and has been resumed. Carry on with the user's request."})
+	return true, nil
+}
+
+// refreshPrompt fixes the session's prompt. Only a change of trust is worth the provider's cache, and fixes it anew.
+func (s *run) refreshPrompt() {
+	if s.transcript.Request().System == "" || s.trusted != s.Workspace.Trusted && len(s.Contributions()) > 0 {
 		s.log.Append(s.fixPrompt()...)
 	}
-	s.log.Append(session.UserMessage{Text: cmp.Or(r.prompt, goal.Objective)})
-	for _, invoked := range r.skills {
+}
+
+func (s *run) compactNow(ctx context.Context, focus string) error {
+	err := s.compactor.Compact(ctx, focus)
+	if errors.Is(err, compact.ErrNothingToCompact) {
+		s.log.Append(event.Notice{Code: "nothing_to_compact", Text: "There is nothing to compact."})
+		return nil
+	}
+	return err
+}
+
+func (s *run) invoke(ctx context.Context, invocations []invocation) error {
+	for _, invoked := range invocations {
 		s.log.Append(skilltools.Loaded(invoked.skill, true)) // all first, so that their rules bind every !`command`
 	}
-	for _, invoked := range r.skills {
+	for _, invoked := range invocations {
 		body, err := s.shelf.Present(invoked.skill, invoked.arguments, func(command string) (string, error) { return s.inline(ctx, command) })
 		if err != nil {
 			return event.Fail("skill_not_loaded", err)
 		}
-		s.log.Append(event.Note{About: "skill", Text: "The user invoked a skill. " + body})
-	}
-	if goal.Status == goals.Active && (!s.readOnly() || r.prompt == "") {
-		s.log.Append(event.Pursuit{})
+		s.log.Append(event.Note{About: "skill", Skill: invoked.skill.ID, Text: "The user invoked a skill. " + body})
 	}
 	return nil
 }

@@ -24,10 +24,10 @@ func Kinds() session.Kinds {
 
 // TurnStarted opens the handling of one prompt.
 type TurnStarted struct {
-	Provider string       `json:"provider,omitempty"`
-	Model    string       `json:"model,omitempty"`
-	Limits   goals.Budget `json:"limits"`
-	Answers  bool         `json:"answers,omitempty"` // the model's question, so the skills of that turn still bind
+	Provider  string       `json:"provider,omitempty"`
+	Model     string       `json:"model,omitempty"`
+	Limits    goals.Budget `json:"limits"`
+	Continues bool         `json:"continues,omitempty"` // it answers or finishes the last turn, whose skills still bind
 }
 
 // Pursuit says that the rest of the turn works on the goal: it is audited, and spends the goal's allowance.
@@ -40,9 +40,14 @@ type Allowance struct {
 
 // The spenders, apart from the observers, which go by their names.
 const (
-	Agent = "agent"
-	Judge = "judge"
+	Agent         = "agent"
+	Judge         = "judge"
+	ApprovalJudge = "approval_judge"
+	Compaction    = "compaction"
 )
+
+// OwnSpenders lists those.
+var OwnSpenders = []string{Agent, Judge, ApprovalJudge, Compaction}
 
 // ModelUsage is what one model call spent.
 type ModelUsage struct {
@@ -53,6 +58,7 @@ type ModelUsage struct {
 // Note is something that the runtime tells the model.
 type Note struct {
 	About string `json:"about"`
+	Skill string `json:"skill,omitempty"` // the id of the skill whose body this is
 	Text  string `json:"text"`
 }
 
@@ -61,6 +67,15 @@ type Notice struct {
 	Code string `json:"code"`
 	Text string `json:"text"`
 }
+
+// Connection is the user's answer to a command that wanted to reach a host.
+type Connection struct {
+	Host     string `json:"host"`
+	Protocol string `json:"protocol"`
+	Allowed  bool   `json:"allowed"`
+}
+
+func (Connection) Kind() string { return "connection_decided" }
 
 // Todos is the model's whole task list.
 type Todos struct {

@@ -54,6 +54,8 @@ func (p *Printer) Print(r session.Record) {
 		}
 	case goals.Amended:
 		p.goal("Goal amended", e.Spec, e.Baseline)
+	case session.Compacted:
+		p.row("Compacted the conversation, from about %d tokens", e.TokensBefore)
 	case goals.Cleared:
 		p.row("Goal cleared")
 	case goals.Audit:

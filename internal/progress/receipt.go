@@ -17,7 +17,7 @@ func (p *Printer) terminal(t event.Terminal) {
 		p.row("\n%s", Receipt(t.Goal))
 	}
 	if why := stopReasons[t.Reason]; why != "" && (t.Goal == nil || t.Goal.Reason != t.Reason) {
-		p.row("%s", why)
+		p.row("%s", strings.Replace(why, "%s", t.Answer, 1))
 	}
 	var total event.Spent
 	var others []string
@@ -41,7 +41,7 @@ var stopReasons = map[string]string{
 	"interrupted":          "Interrupted.",
 	"not_verified":         "Stopped: --require-verified asks for a goal with the grade verified.",
 	"waiting_for_answer":   "The model has a question. Answer it in the same session.",
-	"waiting_for_approval": `The plan is saved. To approve it as a goal: muse exec "/goal --from-plan PATH". To change it, say how in the same session.`,
+	"waiting_for_approval": `The plan is saved. The prompt "/goal --from-plan %s" approves it as a goal; "/plan CHANGES" revises it.`,
 }
 
 func usage(s event.Spent) []string {
@@ -67,7 +67,9 @@ func Receipt(r *event.Receipt) string {
 	}
 	lines := []string{status, "objective: " + text.Line(r.Objective, rowBytes)}
 	for _, check := range r.Checks {
-		lines = append(lines, checkRow(check))
+		if lines = append(lines, checkRow(check)); r.Status != goals.Complete {
+			lines[len(lines)-1] += " when last run"
+		}
 	}
 	lines = append(lines, "files changed: "+cmp.Or(text.List(r.FilesChanged, namesShown), "none"))
 	if len(r.TestsChanged) > 0 {

@@ -7,6 +7,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/muse/muse/goals"
 	"github.com/muse/muse/internal/agent"
@@ -136,6 +137,18 @@ func (d *Driver) briefing() string {
 		briefing += " " + noCheckPrompt
 	}
 	return briefing
+}
+
+// Terms restates the goal word for word, for a conversation that has lost its briefing.
+func (d *Driver) Terms() string {
+	lines := []string{"The goal (" + string(d.goal.Status) + "): " + d.goal.Objective}
+	for _, check := range d.goal.Checks {
+		lines = append(lines, "Check: "+check.Command)
+	}
+	if d.turn.pursuing {
+		lines = append(lines, goalPrompt)
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (d *Driver) watchStep(ctx context.Context) agent.Verdict {

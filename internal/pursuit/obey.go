@@ -18,6 +18,9 @@ func (d *Driver) Obey(ctx context.Context, order Order, limits goals.Budget) err
 	// The same command run again, as after a crash, must not pin tests that were changed meanwhile.
 	repeated := order.Verb == Set && d.goal.Open() && order.Spec.Objective == d.goal.Objective
 	switch {
+	case order.Verb == Set && d.provenAlready(ctx, order.Spec):
+		d.Log.Append(event.Notice{Code: "goal_already_complete", Text: "This session has completed that goal, and no file has changed since."})
+		return nil
 	case order.Verb == Set && !repeated:
 		return d.pin(ctx, order.Spec, limits)
 	case order.Verb == Status:
@@ -41,6 +44,15 @@ func (d *Driver) Obey(ctx context.Context, order Order, limits goals.Budget) err
 		d.renew(order.Verb == Resume, repeated, limits)
 	}
 	return nil
+}
+
+// provenAlready recognises the rerun of a command that was killed after its goal had closed.
+func (d *Driver) provenAlready(ctx context.Context, spec goals.Spec) bool {
+	if d.goal.Status != goals.Complete || spec.Objective != d.goal.Objective || len(union(d.goal.Checks, spec.Checks)) > len(d.goal.Checks) {
+		return false
+	}
+	digest, err := d.Auditor.Digest(ctx, d.goal)
+	return err == nil && digest == d.lastAudit.Digest
 }
 
 func withoutGoal(order Order) error {

@@ -83,6 +83,9 @@ type update struct {
 func (d *Driver) updateGoal(args update) (tool.Action, error) {
 	if goals.Status(args.Status) == goals.Blocked {
 		reason := cmp.Or(text.Line(args.Reason, maxReportBytes), "the model gave no reason")
+		if reason == goals.ReasonTestsChanged || reason == goals.ReasonStalled { // only the runtime finds these
+			reason = "the model says " + reason
+		}
 		return tool.Answer(args.Status, "The goal is blocked.", goals.Changed{Status: goals.Blocked, Reason: reason}), nil
 	}
 	return tool.Action{Summary: args.Status, Run: func(ctx context.Context) (tool.Result, error) {

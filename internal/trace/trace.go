@@ -68,7 +68,7 @@ func (t *Trace) Apply(r session.Record) {
 			return ref == "tool:"+e.Tool || isNote && strings.HasSuffix(e.Tool, "_memory") && strings.Contains(e.Summary, note)
 		})
 	case event.ModelUsage:
-		if e.Spender != event.Agent && e.Spender != event.Judge {
+		if !slices.Contains(event.OwnSpenders, e.Spender) {
 			o := t.observer(e.Spender)
 			o.Usage = o.Usage.Plus(event.Spent{Calls: 1, Usage: e.Usage})
 		}

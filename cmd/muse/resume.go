@@ -1,0 +1,51 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muse/muse/internal/event"
+)
+
+func (c *cli) resumeCommand() *cobra.Command {
+	var (
+		flags sessionFlags
+		last  bool
+	)
+	command := &cobra.Command{
+		Use:   "resume [ID | --last] [PROMPT]",
+		Short: "Continue a session",
+		Long: `Continue a session, in its own workspace. With no prompt, it carries on with an active goal or an unfinished turn.
+Flags are not stored, so give the model's and --trust-workspace again.`,
+		Example: "  muse resume --last\n  muse resume --last \"/goal resume\"",
+		RunE: func(command *cobra.Command, args []string) error {
+			var past pastSession
+			if !last {
+				if len(args) == 0 {
+					return event.Misuse("usage", errors.New("name a session, or pass --last; `muse sessions` lists them"))
+				}
+				past.id, args = args[0], args[1:]
+			}
+			place, err := c.place()
+			if err != nil {
+				return err
+			}
+			entry, err := past.find(place)
+			if err != nil {
+				return err
+			}
+			if !command.Flags().Changed("workspace") {
+				c.workspace = entry.Workspace
+			}
+			if err := command.Flags().Set("session-id", entry.ID); err != nil {
+				return err
+			}
+			return c.exec(command, &flags, args)
+		},
+	}
+	command.Flags().BoolVar(&last, "last", false, "this workspace's latest session")
+	flags.define(command.Flags())
+	command.Flags().Lookup("session-id").Hidden, command.Flags().Lookup("no-session-log").Hidden = true, true
+	return command
+}

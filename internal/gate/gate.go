@@ -1,0 +1,155 @@
+// Package gate settles a call that the approval policy has held: by a judge, by the user, or by denying it.
+package gate
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"strings"
+
+	"github.com/muse/muse/internal/approval"
+	"github.com/muse/muse/internal/config"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/sandbox"
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/internal/verdict"
+)
+
+//go:embed judge.md
+var judgePrompt string
+
+// A longer action stays held, since the judge must not clear what it has not read whole.
+const maxJudgedBytes = 8000
+
+// A Question puts a held action to the user.
+type Question struct {
+	Action string // whole
+	Stage  string // the part that was held
+	Reason string
+	Always string // what answering Always would allow from now on; "" if that is not on offer
+}
+
+// Answer is the user's.
+type Answer int
+
+const (
+	Reject Answer = iota
+	Once
+	Always
+)
+
+// An Asker puts a question to the user.
+type Asker func(context.Context, Question) Answer
+
+// A Gate holds a session's stored rules and its ways to settle a hold. Ask and Judge may be nil.
+type Gate struct {
+	Paths     config.Paths
+	Workspace config.Workspace
+	Log       *session.Log
+	AllowAll  bool
+	Judge     func(ctx context.Context, instructions, evidence string) (string, error)
+	Ask       Asker
+
+	allow, deny []approval.Rule
+}
+
+// Load reads the stored rules. A file that cannot be read is an error, since it may hold a deny.
+func (g *Gate) Load() error {
+	stored, err := config.LoadRules(g.Paths, g.Workspace)
+	if err != nil {
+		return err
+	}
+	if g.allow, err = parse(stored.Allow, approval.AllowPrefix); err == nil {
+		g.deny, err = parse(stored.Deny, approval.DenyPrefix)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", g.Paths.Approvals(), err)
+	}
+	return nil
+}
+
+func parse(prefixes [][]string, read func([]string) (approval.Rule, error)) (rules []approval.Rule, err error) {
+	for _, prefix := range prefixes {
+		rule, err := read(prefix)
+		if err != nil {
+			return nil, err
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
+}
+
+// Decide reviews a call under the policy and the stored rules. task is what the user asked for.
+func (g *Gate) Decide(ctx context.Context, policy approval.Policy, call approval.Call, task string) session.Decision {
+	policy.Allow, policy.Deny = append(policy.Allow, g.allow...), append(policy.Deny, g.deny...)
+	v := policy.Review(call)
+	d := session.Decision{Review: string(v.Outcome), By: "policy", Protected: v.Protected}
+	action := call.Command
+	if action == "" {
+		action = call.Tool + " " + strings.Join(call.Writes, " ")
+	}
+	switch {
+	case v.Outcome == approval.Allowed:
+		d.Allowed, d.Reason = true, v.Reason
+	case v.Outcome == approval.Denied:
+		d.Reason = fmt.Sprintf("`%s` is denied: %s", v.Stage, v.Reason)
+	case g.AllowAll:
+		d.Allowed, d.By, d.Reason = true, "yolo", "--yolo turns approvals off"
+	case v.Contained && g.judgeClears(ctx, action, task):
+		d.Allowed, d.By, d.Reason = true, "judge", "the approval judge cleared it"
+	case g.Ask == nil:
+		d.Reason = fmt.Sprintf("`%s` is denied, since it needs approval and this run has no one to ask: %s", v.Stage, v.Reason)
+	default:
+		d.By = "user"
+		d.Allowed, d.Reason = g.askUser(ctx, action, v)
+	}
+	return d
+}
+
+// judgeClears is true only for a clear yes: an error or an unreadable answer leaves the call held.
+func (g *Gate) judgeClears(ctx context.Context, action, task string) bool {
+	if g.Judge == nil || len(action) > maxJudgedBytes {
+		return false
+	}
+	evidence := event.Tagged("evidence", "name", "task", text.Clip(task, maxJudgedBytes)) + "\n" + event.Tagged("evidence", "name", "action", action)
+	answer, err := g.Judge(ctx, judgePrompt, evidence)
+	cleared, _ := verdict.Read(answer)
+	return cleared && err == nil
+}
+
+func (g *Gate) askUser(ctx context.Context, action string, v approval.Verdict) (allowed bool, reason string) {
+	var spelled []string
+	for _, prefix := range v.Always {
+		spelled = append(spelled, strings.Join(prefix, " ")+" …")
+	}
+	why, _, _ := strings.Cut(v.Reason, "; ") // the rest is advice for the model
+	switch g.Ask(ctx, Question{Action: action, Stage: v.Stage, Reason: why, Always: strings.Join(spelled, ", ")}) {
+	case Reject:
+		return false, fmt.Sprintf("the user rejected `%s`; go on without it, or ask what they would prefer", v.Stage)
+	case Always:
+		if v.Always != nil && g.remember(v.Always) {
+			return true, "the user allowed it for this workspace"
+		}
+	}
+	return true, "the user allowed it once"
+}
+
+// Connect puts a command's first connection to a destination to the user.
+func (g *Gate) Connect(ctx context.Context, to sandbox.Destination) bool {
+	what := fmt.Sprintf("connect to %s (%s)", to, to.Protocol)
+	allowed := g.Ask(ctx, Question{Action: what, Stage: what, Reason: "it reaches past the sandbox"}) != Reject
+	g.Log.Append(event.Connection{Host: to.String(), Protocol: to.Protocol, Allowed: allowed})
+	return allowed
+}
+
+func (g *Gate) remember(prefixes [][]string) bool {
+	err := config.AllowAlways(g.Paths, g.Workspace, prefixes)
+	if err == nil {
+		err = g.Load()
+	}
+	if err != nil {
+		g.Log.Append(event.Notice{Code: "rule_not_saved", Text: "The rule was not saved: " + err.Error()})
+	}
+	return err == nil
+}
