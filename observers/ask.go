@@ -42,16 +42,18 @@ func ask(ctx context.Context, model Model, instructions string, evidence ...stri
 
 // readAnswer takes the last JSON object of a reply, since a model may think aloud first. Without one, the answer is empty.
 func readAnswer(reply string) (last answer) {
-	for rest := text.Tail(reply, maxAnswer); strings.Contains(rest, "{"); {
-		rest = rest[strings.Index(rest, "{"):]
+	for rest := text.Tail(reply, maxAnswer); ; {
+		start := strings.IndexByte(rest, '{')
+		if start < 0 {
+			return last
+		}
 		var a answer
-		if d := json.NewDecoder(strings.NewReader(rest)); d.Decode(&a) == nil {
-			last, rest = a, rest[d.InputOffset():]
+		if d := json.NewDecoder(strings.NewReader(rest[start:])); d.Decode(&a) == nil {
+			last, rest = a, rest[start+int(d.InputOffset()):]
 		} else {
-			rest = rest[1:]
+			rest = rest[start+1:]
 		}
 	}
-	return last
 }
 
 // advice returns the answer's own words as a proposal like the given one, if it has any.

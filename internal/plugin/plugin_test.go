@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -55,7 +56,7 @@ func TestTheExamplesSpeak(t *testing.T) {
 		must(t, err)
 		o.Timeout, o.Model = time.Minute, func(context.Context, string, string) (string, error) { return `{"advice": "Keep the field."}`, nil }
 		pool := observers.NewPool(o)
-		found := append(pool.Observe(t.Context(), pass, time.Minute).Proposals, pool.Await(t.Context(), time.Minute).Proposals...)
+		found := slices.Concat(pool.Observe(t.Context(), pass, time.Minute).Proposals, pool.Await(t.Context(), time.Minute).Proposals)
 		if len(found) != 1 || !strings.Contains(found[0].Text, want[p.Name]) {
 			t.Errorf("%s proposed %+v: %+v", p.Name, found, pool.EndTurn())
 		}

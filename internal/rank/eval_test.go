@@ -60,12 +60,12 @@ func (o *outcome) check(t *testing.T, name string, bounds figures) {
 	}
 }
 
-// subLibraries deals the skills into libraries of one size. Each gets the prompts for its skills, and those for none.
-func subLibraries(docs []Doc, prompts []labelled, size int) *outcome {
+// subLibraries deals the skills into libraries of five. Each gets the prompts for its skills, and those for none.
+func subLibraries(docs []Doc, prompts []labelled) *outcome {
 	docs = slices.Clone(docs)
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(docs), func(i, j int) { docs[i], docs[j] = docs[j], docs[i] })
 	o := new(outcome)
-	for library := range slices.Chunk(docs, size) {
+	for library := range slices.Chunk(docs, 5) {
 		o.run(library, slices.DeleteFunc(slices.Clone(prompts), func(p labelled) bool {
 			return len(p.Relevant) > 0 && !slices.ContainsFunc(library, func(d Doc) bool { return slices.Contains(p.Relevant, d.Name) })
 		}))
@@ -91,17 +91,17 @@ func TestQualityOnPublicData(t *testing.T) {
 		for i, half := range halves {
 			new(outcome).run(docs, half).check(t, fmt.Sprintf("%s, half %d", set.name, i+1), set.half)
 		}
-		subLibraries(docs, prompts, 5).check(t, set.name+", five at a time", set.ofFive)
+		subLibraries(docs, prompts).check(t, set.name+", five at a time", set.ofFive)
 	}
 }
 
 func TestQualityOnRealLibraries(t *testing.T) {
 	docs, talk := realSkills(t), sharedLines[labelled](t, "small-talk.jsonl")
 	new(outcome).run(docs, talk).check(t, "small talk", figures{0, 0, 0, 0})
-	subLibraries(docs, talk, 5).check(t, "small talk, five at a time", figures{0, 0, 0, 1})
+	subLibraries(docs, talk).check(t, "small talk, five at a time", figures{0, 0, 0, 1})
 	puzzles := slices.DeleteFunc(sharedLines[labelled](t, "golang-skills/queries.jsonl"), func(p labelled) bool { return len(p.Relevant) > 0 })
 	new(outcome).run(docs, puzzles).check(t, "HumanEval", figures{0, 0, 0, 5})
-	subLibraries(docs, puzzles, 5).check(t, "HumanEval, five at a time", figures{0, 0, 0, 1})
+	subLibraries(docs, puzzles).check(t, "HumanEval, five at a time", figures{0, 0, 0, 1})
 	var names []labelled
 	for _, d := range docs {
 		names = append(names, labelled{strings.ReplaceAll(d.Name, "-", " "), []string{d.Name}})
@@ -123,12 +123,12 @@ func TestQualityOfDoubt(t *testing.T) {
 	for _, name := range []string{"golang-skills", "toole"} {
 		docs, prompts := sharedLines[Doc](t, name+"/skills.jsonl"), sharedLines[labelled](t, name+"/queries.jsonl")
 		check(name, new(outcome).run(docs, prompts), 10)
-		check(name+", five at a time", subLibraries(docs, prompts, 5), 10)
+		check(name+", five at a time", subLibraries(docs, prompts), 10)
 		check(name+", small talk", new(outcome).run(docs, talk), 0)
 	}
 	docs := realSkills(t)
 	puzzles := slices.DeleteFunc(sharedLines[labelled](t, "golang-skills/queries.jsonl"), func(p labelled) bool { return len(p.Relevant) > 0 })
 	check("real skills, HumanEval", new(outcome).run(docs, puzzles), 10)
 	check("real skills, small talk", new(outcome).run(docs, talk), 0)
-	check("real skills, small talk, five at a time", subLibraries(docs, talk, 5), 0)
+	check("real skills, small talk, five at a time", subLibraries(docs, talk), 0)
 }
