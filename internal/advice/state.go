@@ -60,6 +60,7 @@ func (s *State) Apply(payload session.Payload) {
 	case session.Compacted:
 		s.reminders.Forget(s.advised...)
 		s.loaded, s.advised = nil, nil
+		s.turn.shed()
 	}
 }
 
@@ -75,6 +76,15 @@ func (t *turn) finish(result session.ToolResult) {
 		call.Content = text.Clip(written.Content+written.Replace, maxCallText)
 	}
 	t.calls = append(t.calls, call)
+}
+
+// shed drops the long texts of all but the latest calls, so that a turn of thousands of steps stays small.
+func (t *turn) shed() {
+	const keep = 20
+	t.calls = slices.Clone(t.calls) // an observer may still be reading them
+	for i := range max(len(t.calls)-keep, 0) {
+		t.calls[i].Output, t.calls[i].Content = "", ""
+	}
 }
 
 func (s *State) pass(moment observers.Moment, goal *observers.Goal) observers.Pass {
