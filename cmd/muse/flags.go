@@ -74,7 +74,7 @@ func (f *sessionFlags) define(set *pflag.FlagSet) {
 	set.BoolVar(&f.noReminders, "disable-reminders", false, "turn every observer off; audits and limits stay")
 
 	set.StringVar(&f.approvalMode, "approval-mode", string(approval.OnRequest), "`MODE`: on-request, untrusted or never")
-	set.StringVar(&f.judge, "approval-judge", "off", "`on` lets a model clear held calls that stay inside the sandbox")
+	set.StringVar(&f.judge, "approval-judge", "off", "`on|off`: let a model clear held calls that stay inside the sandbox")
 	set.StringVar(&f.network, "sandbox-network", string(sandbox.ProxyOnly), "`MODE`: proxy-only, restricted or enabled")
 	set.StringSliceVar(&f.hosts, "allow-host", nil, "let commands and checks reach `HOST[:PORT]` (repeatable)")
 	set.BoolVar(&o.DisableSandbox, "disable-sandbox", false, "run commands without a sandbox")

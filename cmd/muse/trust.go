@@ -12,7 +12,7 @@ func (c *cli) trustCommand() *cobra.Command {
 	var revoke bool
 	command := &cobra.Command{
 		Use:     "trust",
-		Short:   "Let this workspace's rules and skills into the prompt, from now on",
+		Short:   "Let this workspace's rules, skills, notes and observers into the prompt, from now on",
 		Example: "  muse trust\n  muse trust --revoke",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"os"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/muse/muse/internal/config"
+	"github.com/muse/muse/internal/event"
+)
+
+// mustMention returns a function that requires a page of the manual to match a pattern.
+func mustMention(t *testing.T, page string) func(pattern string) {
+	t.Helper()
+	content, err := os.ReadFile("../../docs/" + page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return func(pattern string) {
+		t.Helper()
+		if !regexp.MustCompile(pattern).Match(content) {
+			t.Errorf("docs/%s has nothing like %s", page, pattern)
+		}
+	}
+}
+
+func TestTheReferenceIsComplete(t *testing.T) {
+	mention := mustMention(t, "reference.md")
+	var visit func(*cobra.Command)
+	visit = func(command *cobra.Command) {
+		if command.Example == "" {
+			t.Errorf("%s has no example", command.CommandPath())
+		}
+		for _, sub := range command.Commands() {
+			mention("`" + command.CommandPath() + ` ([\w-]+ \\\| )*` + sub.Name() + `\b`)
+			visit(sub)
+		}
+	}
+	visit(new(cli).rootCommand())
+
+	set := pflag.NewFlagSet("", pflag.ContinueOnError)
+	new(sessionFlags).define(set)
+	set.VisitAll(func(flag *pflag.Flag) { mention("`--" + flag.Name + "[` ]") })
+
+	for field := range reflect.TypeFor[config.Settings]().Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
+			mention("`" + key + "`")
+		}
+	}
+}
+
+func TestEveryEventIsDocumented(t *testing.T) {
+	mention := mustMention(t, "sessions.md")
+	for kind := range event.Kinds() {
+		mention("`" + kind + "`")
+	}
+}
