@@ -15,8 +15,10 @@ import (
 )
 
 func (c *cli) memoryCommand() *cobra.Command {
-	return group("memory", "List, search, add and forget notes",
+	command := group("memory", "List, search, add and forget notes",
 		c.listNotesCommand(), c.searchNotesCommand(), c.addNoteCommand(), c.forgetNoteCommand())
+	command.Example = "  muse memory add \"Staging listens on port 6543\"\n  muse memory search staging"
+	return command
 }
 
 func (c *cli) openNotes() (*memory.Store, error) {
