@@ -85,7 +85,7 @@ func (c *cli) packCommand(command *cobra.Command, act func(packRun, []string) (p
 		}
 		for i, outcome := range report.Installed {
 			if app.IsCommand(outcome.ID) {
-				report.Installed[i].Notes = append(outcome.Notes, "a session command has its name, so invoke it as /skill "+outcome.ID)
+				report.Installed[i].Notes = append(report.Installed[i].Notes, "a session command has its name, so invoke it as /skill "+outcome.ID)
 			}
 		}
 		if err := c.report(report, func() { c.showReport(report) }); err != nil {
