@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -24,9 +25,11 @@ const (
 	mostBytesToken = 4 // until the server's counts show fewer
 	pauseSteps     = 5 // after a summary has failed
 	maxSummary     = 16_000
+	leastRequest   = 2000 // bytes; a summary that overflows with so little is given up
+	bytesPerWord   = 8
 )
 
-// ErrNothingToCompact says that the model has not replied since the session began or was last compacted.
+// ErrNothingToCompact says that no step or abandoned prompt has come since the session began or was last compacted.
 var ErrNothingToCompact = errors.New("there is nothing to compact")
 
 // A Compactor is a Model that compacts the conversation when it nears the window or overflows it. It must follow Log.
@@ -42,9 +45,11 @@ type Compactor struct {
 	counted struct { // the latest request, and the server's count of it
 		request llm.Request
 		tokens  int
+		stuck   bool // the count has not moved, even for a compaction, so it says nothing
 	}
-	replies int // since the last compaction
-	pause   int
+	compacted bool
+	replies   int // since the last compaction
+	pause     int
 }
 
 // Apply folds in an event.
@@ -52,12 +57,13 @@ func (c *Compactor) Apply(payload session.Payload) {
 	switch e := payload.(type) {
 	case event.ModelUsage:
 		if e.Spender == event.Agent {
+			c.counted.stuck = c.compacted && e.InputTokens == c.counted.tokens
 			c.counted.tokens, c.counted.request = e.InputTokens, c.Transcript.Request()
 		}
 	case session.ModelReply:
 		c.replies++
 	case session.Compacted:
-		c.replies = 0
+		c.compacted, c.replies = true, 0
 	}
 }
 
@@ -70,7 +76,7 @@ func (c *Compactor) Complete(ctx context.Context, request llm.Request) (llm.Repl
 		request = c.Transcript.Request()
 	}
 	reply, err := c.Next.Complete(ctx, request)
-	if !errors.Is(err, llm.ErrOverflow) || c.replies == 0 {
+	if !errors.Is(err, llm.ErrOverflow) || !c.hasPast() {
 		return reply, err
 	}
 	c.Window = min(c.Window, c.tokens(request)) // the window is smaller than was thought
@@ -83,69 +89,100 @@ func (c *Compactor) Complete(ctx context.Context, request llm.Request) (llm.Repl
 // tokens estimates a request by the rate at which the server counted the latest one.
 func (c *Compactor) tokens(request llm.Request) int {
 	size := request.Size()
-	return max(size/mostBytesToken, size*c.counted.tokens/max(c.counted.request.Size(), 1))
+	if c.counted.stuck {
+		return size / mostBytesToken
+	}
+	return max(size/mostBytesToken, size*min(c.counted.tokens, math.MaxInt32)/max(c.counted.request.Size(), 1))
 }
 
-// isFull asks for two replies since the last compaction, so that a prompt too big for its window is not summed up at every step.
+// isFull asks for two replies since the last compaction, or one with huge results,
+// so that a system prompt too big for its window is not summed up at every step.
 func (c *Compactor) isFull(request llm.Request) bool {
-	return c.replies >= 2 && c.tokens(request)*100 > c.Window*fullPercent
+	grown := c.replies >= 2 || c.replies == 1 && (llm.Request{Messages: request.Messages}).Size()/mostBytesToken > c.Window/2
+	return grown && c.tokens(request)*100 > c.Window*fullPercent
 }
 
-// Compact replaces the conversation with a summary. If that fails, nothing changes.
+// hasPast counts a prompt that was followed by another, or one that was too long would end the session for good.
+func (c *Compactor) hasPast() bool {
+	past, _ := split(c.Transcript.Request().Messages, 0)
+	return c.replies > 0 || slices.ContainsFunc(past, isPrompt)
+}
+
+func isPrompt(m llm.Message) bool { return m.Role == llm.User && !m.Injected }
+
+// Compact replaces the conversation with a summary, for which it asks in a context of its own. If that fails, nothing changes.
 func (c *Compactor) Compact(ctx context.Context, focus string) error {
-	if c.replies == 0 {
+	if !c.hasPast() {
 		return ErrNothingToCompact
 	}
 	request := c.Transcript.Request()
 	tokens := max(c.tokens(request), 1)
-	window := c.Window * max(request.Size()/tokens, 1) // in bytes
-	past, kept := split(request.Messages, window/10)
-	summary, err := c.summarise(ctx, past, focus, window*6/10)
-	if err != nil {
-		return err
+	for window := c.Window * max(request.Size()/tokens, 1); ; { // in bytes
+		past, kept := split(request.Messages, window/10)
+		longest := min(window/10, maxSummary)
+		ask := llm.Request{System: instructions(focus, longest), Messages: []llm.Message{{Role: llm.User, Text: flatten(past, window*6/10)}}}
+		reply, err := c.Summariser.Complete(ctx, ask)
+		switch summary := strings.TrimSpace(reply.Text); {
+		case errors.Is(err, llm.ErrOverflow) && window > leastRequest:
+			c.Window, window = min(c.Window, c.tokens(ask)), min(window*6/10, ask.Size())
+		case err != nil:
+			return err
+		case summary == "":
+			return errors.New("the model's summary was empty")
+		default:
+			note := "The conversation so far has been replaced by this summary.\n\n" + text.Clip(summary, longest) + "\n\n" + c.Keep(window/8)
+			if latestReply(kept) < 0 {
+				note += unreadResults(past, window/10)
+			}
+			return c.Log.Commit(session.Compacted{Text: event.Tagged("runtime", "about", "compaction", note), Kept: len(kept), TokensBefore: tokens})
+		}
 	}
-	note := "The conversation so far has been replaced by this summary.\n\n" + text.Clip(summary, min(window/10, maxSummary))
-	return c.Log.Commit(session.Compacted{
-		Text: event.Tagged("runtime", "about", "compaction", note+"\n\n"+c.Keep(window/8)), Kept: len(kept), TokensBefore: tokens,
-	})
+}
+
+func instructions(focus string, longest int) string {
+	s := summaryPrompt + fmt.Sprintf("\nUse at most %d words.\n", longest/bytesPerWord)
+	if focus != "" {
+		s += "The user asks you to take most care over this: " + text.Head(focus, 2000)
+	}
+	return s
 }
 
 // split keeps the latest reply and what followed it, if that fits in room, so that no result is parted from its call.
+// A prompt that the model has yet to read is kept whatever its size.
 func split(messages []llm.Message, room int) (past, kept []llm.Message) {
-	for i, m := range slices.Backward(messages) {
-		if m.Role != llm.Assistant {
-			continue
+	start, reply := len(messages), latestReply(messages)
+	for i := reply + 1; i < len(messages); i++ {
+		if isPrompt(messages[i]) {
+			start = i
 		}
-		if i > 1 && (llm.Request{Messages: messages[i:]}).Size() <= room {
-			return messages[:i], messages[i:]
-		}
-		break
 	}
-	return messages, nil
+	if reply > 1 && (llm.Request{Messages: messages[reply:]}).Size() <= room {
+		start = reply
+	}
+	return messages[:start], messages[start:]
 }
 
-// summarise asks in a context of its own, and with less if that too overflows.
-func (c *Compactor) summarise(ctx context.Context, past []llm.Message, focus string, room int) (string, error) {
-	instructions := summaryPrompt
-	if focus != "" {
-		instructions += "\nThe user asks you to take most care over this: " + text.Head(focus, 2000)
-	}
-	for attempt := 1; ; attempt, room = attempt+1, room/2 {
-		reply, err := c.Summariser.Complete(ctx, llm.Request{
-			System: instructions, Messages: []llm.Message{{Role: llm.User, Text: flatten(past, room)}},
-		})
-		switch summary := strings.TrimSpace(reply.Text); {
-		case errors.Is(err, llm.ErrOverflow) && attempt < 3:
-		case err == nil && summary == "":
-			return "", errors.New("the model's summary was empty")
-		default:
-			return summary, err
+// latestReply returns an index, or -1.
+func latestReply(messages []llm.Message) int {
+	for i, m := range slices.Backward(messages) {
+		if m.Role == llm.Assistant {
+			return i
 		}
 	}
+	return -1
+}
+
+// unreadResults shows some of a step that was not kept. A model that got nothing for its calls could only repeat them.
+func unreadResults(past []llm.Message, room int) string {
+	reply := latestReply(past)
+	if reply < 0 || len(past[reply].Calls) == 0 {
+		return ""
+	}
+	return "\n\nYour latest step follows. If you need what is left out of it, ask for less at a time.\n" + flatten(past[reply:], room)
 }
 
 // flatten writes the messages as one text of about room bytes. The longest are cut first,
-// and the first, which is the task or the last summary, has a quarter of the room to itself.
+// and the first, which is the task, the last summary or the calls, has a quarter of the room to itself.
 func flatten(messages []llm.Message, room int) string {
 	parts := make([]string, len(messages))
 	for i, m := range messages {
