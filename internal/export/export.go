@@ -32,6 +32,13 @@ func WriteFile(name, path string, redacted bool) (sum string, err error) {
 	if existing, err := os.Stat(name); err == nil && (!existing.Mode().IsRegular() || filepath.Base(name) == filepath.Base(path)) {
 		return "", fmt.Errorf("%s is not a file that an export may replace; choose another name", name)
 	}
+	folder, err := os.Stat(filepath.Dir(name))
+	if err != nil {
+		return "", fmt.Errorf("%w; name a file in a folder that exists", err)
+	}
+	if own, err := os.Stat(filepath.Dir(path)); err == nil && os.SameFile(folder, own) {
+		return "", fmt.Errorf("%s would become part of the session; choose another folder", name)
+	}
 	file, err := renameio.NewPendingFile(name, renameio.WithPermissions(0o600), renameio.WithTempDir(filepath.Dir(name)))
 	if err != nil {
 		return "", err

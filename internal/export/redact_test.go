@@ -14,6 +14,10 @@ func TestSecretsAreMaskedAtAnyDepth(t *testing.T) {
 		"login --password %", "postgres://me:%@db/x", "https://x/?token=%&a=b",
 		"-----BEGIN RSA PRIVATE KEY-----\n%\n-----END RSA PRIVATE KEY-----", "1\t-----BEGIN PRIVATE KEY-----\n2\t%\n[cut]",
 		"[… left out …]\n%\nAA==\n-----END PRIVATE KEY-----",
+		`os.environ["API_KEY"] = "%"`, `headers['Authorization'] = 'Basic %'`, `h.Set("Authorization", "Basic %")`, `password: str = "%"`,
+		`Authorization: Digest username="a", response="%"`, `curl -d "{\"password\": \"%\"}"`, `PASSWORD="a\"%"`, "PASSWORD='%", "API_KEY ?= %",
+		"password: |\n  %", `tokens.password = ["a", "%"]`, "<password>%</password>", `--password "a %"`, "curl -s -u me:% x", "postgres://me:a@%@db/x",
+		"db_pass = %", "Pwd=%;", "GITHUB_TOKEN_2=%", "gsk_%", "xai-%", "\x1b[32mghp_%", `a\nghp_%`,
 		"use sk-ant-%", "ghp_%", "AIza%", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.%",
 	} {
 		text := strings.ReplaceAll(form, "%", secret)
