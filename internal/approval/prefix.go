@@ -14,8 +14,8 @@ func DenyPrefix(argv []string) (Rule, error) {
 	if len(argv) == 0 || argv[0] == "" {
 		return Rule{}, errors.New(`a rule is empty; write its words as a list, such as ["go", "test"]`)
 	}
-	spelled := strings.Join(argv, " ")
-	return Rule{entry: text.Line(spelled, maxStageBytes), tools: []string{"bash"}, commands: []string{spelled, spelled + " *"}}, nil
+	spelled, plain := strings.Join(argv, " "), spell(systemName(argv[0]), argv[1:])
+	return Rule{entry: text.Line(spelled, maxStageBytes), tools: []string{"bash"}, commands: []string{spelled, spelled + " *", plain, plain + " *"}}, nil
 }
 
 // AllowPrefix returns the rule that clears the stages that start with exactly these words.
@@ -39,7 +39,20 @@ func isBroad(argv args) bool {
 		global, rest := splitGit(rest)
 		return len(global) > 0 || len(rest) == 0
 	case among(name, "bash sh dash zsh ksh ash fish pwsh source python pypy node nodejs deno bun perl ruby php lua tclsh awk gawk rscript java npx uvx"):
-		return !slices.ContainsFunc(rest, func(arg string) bool { return !isOption(arg) && !among(arg, "- run eval exec x") })
+		return !namesScript(rest)
+	case among(name, "uv poetry pipenv pdm conda bundle"):
+		return len(rest) == 0 || among(rest[0], "run exec") && !namesScript(rest)
+	}
+	return false
+}
+
+// namesScript does not take an option's value for a script, as in "python -W ignore".
+func namesScript(rest args) bool {
+	for i, arg := range rest {
+		isValue := i > 0 && among(rest[i-1], "-W -X -o -O -I -r --require --with")
+		if !isOption(arg) && !isValue && !among(arg, "- run eval exec x") {
+			return true
+		}
 	}
 	return false
 }
@@ -47,7 +60,13 @@ func isBroad(argv args) bool {
 // startsWith lets a prefix clear a dangerous stage only if the danger shows in the prefix: "find ." is not "find . -delete".
 func (s stage) startsWith(prefix args) bool {
 	return len(s.argv) >= len(prefix) && slices.Equal(s.argv[:len(prefix)], prefix) && harmless(s.env) &&
-		(s.danger == "" || s.danger == danger(programName(prefix[0]), prefix[1:], false))
+		(s.danger == "" || s.danger == danger(programName(prefix[0]), prefix[1:], false) && !s.deletesMoreThan(prefix))
+}
+
+// deletesMoreThan keeps "rm -rf build" from clearing "rm -rf build src".
+func (s stage) deletesMoreThan(prefix args) bool {
+	isFile := func(arg string) bool { return !isOption(arg) }
+	return among(programName(prefix[0]), "rm shred") && slices.ContainsFunc(prefix[1:], isFile) && len(s.argv) > len(prefix)
 }
 
 // prefix returns the narrowest useful rule for a held stage: a program with its subcommand, or else the whole stage.

@@ -47,7 +47,10 @@ func TestRulesOnOffer(t *testing.T) {
 }
 
 func TestStoredRules(t *testing.T) {
-	for _, broad := range []string{"", "git", "git -c a=b", "python3", "python -c", "/bin/bash -lc", "env", "sudo ls", "node -e", "deno run"} {
+	for _, broad := range []string{
+		"", "git", "git -c a=b", "python3", "python -c", "/bin/bash -lc", "env", "sudo ls", "node -e", "deno run",
+		"python3 -W ignore", "bash -o pipefail -c", "uv run", "bundle exec",
+	} {
 		if _, err := AllowPrefix(strings.Fields(broad)); err == nil {
 			t.Errorf("%q was taken as a rule", broad)
 		}
@@ -58,10 +61,12 @@ func TestStoredRules(t *testing.T) {
 		policy.Allow = append(policy.Allow, rule)
 	}
 	deny, _ := DenyPrefix([]string{"git", "push", "--force"})
-	policy.Deny = []Rule{deny}
+	byPath, _ := DenyPrefix([]string{"/usr/bin/touch"})
+	policy.Deny = []Rule{deny, byPath}
 	for command, want := range map[string]Outcome{
 		`rm -rf "build"`: Allowed, `git push origin`: Allowed, `rm -rf builds`: Held, `rm -rf build; rm -rf src`: Held,
 		`find . -delete`: Held, `PATH=. rm -rf build`: Held, `env git push --force origin`: Denied,
+		`rm -rf build src`: Held, `rm -rf build "$x"`: Held, `touch a`: Denied,
 	} {
 		expect(t, policy, bash(command), want)
 	}
