@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unicode"
 
 	"github.com/muse/muse/internal/text"
@@ -56,6 +57,7 @@ type Store struct {
 
 	mu      sync.Mutex
 	indexed *snapshot
+	warmed  time.Time
 }
 
 var errUntrusted = errors.New("the team's notes are closed, since this workspace is not trusted; run `muse trust`")

@@ -4,13 +4,17 @@ import (
 	"archive/tar"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 )
@@ -173,6 +177,28 @@ func TestRecallQualityInACrowd(t *testing.T) {
 	if right < 20 || other > 4 || talk > 1 || coding > 4 {
 		t.Error("recall has become worse")
 	}
+}
+
+func TestOnlyTheSearchRightAfterWarmingSkipsTheCheckOfFiles(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := Open(Options{DataDir: t.TempDir(), Root: t.TempDir()})
+		warmThenWrite := func(word string) {
+			s.Warm()
+			file := filepath.Join(s.options.DataDir, "memory", word+".md")
+			if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(word), 0o600)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		warmThenWrite("plum")
+		if first, second := s.Search("plum", 1), s.Search("plum", 1); len(first) != 0 || len(second) != 1 {
+			t.Errorf("found %v, then %v", first, second)
+		}
+		warmThenWrite("quince")
+		time.Sleep(2 * warmFor) // on the test's own clock
+		if len(s.Search("quince", 1)) != 1 {
+			t.Error("a later search missed the note")
+		}
+	})
 }
 
 func BenchmarkRecall(b *testing.B) {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/muse/muse/internal/rank"
 	"github.com/muse/muse/internal/text"
@@ -25,6 +26,8 @@ const (
 	chanceWeight    = 0.11 // chosen on the prompts of TestRecallQualityInACrowd
 	maxWeighedBytes = 2000 // of a query
 	doubtfulShare   = 0.85 // of the score that chance could give
+
+	warmFor = 250 * time.Millisecond
 )
 
 // A snapshot is the index of the notes as they were at one time.
@@ -57,12 +60,28 @@ func (p place) passage() (Passage, error) {
 	return passages[p.ordinal], nil
 }
 
-// Warm readies the index, so that the first search is quick.
-func (s *Store) Warm() { s.current() }
+// Warm readies the index, so that a search that follows at once need not check each file again.
+func (s *Store) Warm() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.refresh()
+	s.warmed = time.Now()
+}
+
+// searchable returns the index that Warm has just readied, once, and otherwise brings it up to date.
+func (s *Store) searchable() *snapshot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Since(s.warmed) > warmFor {
+		s.refresh()
+	}
+	s.warmed = time.Time{}
+	return s.indexed
+}
 
 // Search returns up to limit passages that share a word with the query, best first, from the notes as they are now.
 func (s *Store) Search(query string, limit int) (found []Passage) {
-	now, _ := s.current()
+	now := s.searchable()
 	if now.index == nil {
 		return nil
 	}
@@ -87,19 +106,19 @@ func chanceScore(query string, passages int) float64 {
 
 // Faults says which notes a search leaves out.
 func (s *Store) Faults() []*Diagnostic {
-	now, faults := s.current()
-	return append(faults, now.faults...)
-}
-
-// current brings the index up to date, and also returns the faults that listing the folders showed.
-func (s *Store) current() (*snapshot, []*Diagnostic) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	faults := s.refresh()
+	return append(faults, s.indexed.faults...)
+}
+
+// refresh brings the index up to date, and returns the faults that listing the folders showed. It needs s.mu.
+func (s *Store) refresh() []*Diagnostic {
 	entries, faults := s.scan()
 	if !slices.Equal(entries, s.indexed.entries) {
 		s.indexed = s.indexed.updated(entries, s.cacheFile(".counts"), s.cacheFile(".rank"))
 	}
-	return s.indexed, faults
+	return faults
 }
 
 func (s *Store) cacheFile(extension string) string {
