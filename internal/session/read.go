@@ -8,6 +8,8 @@ import (
 	"io"
 )
 
+const remedy = "mend the log, or start a new session"
+
 var errForeign = errors.New("this log was written by another program, so it is left alone")
 
 // Read passes each record of a log to visit. A last line without its newline was cut by a crash:
@@ -31,9 +33,9 @@ func Read(r io.Reader, kinds Kinds, visit func(Record)) (torn bool, err error) {
 		case number == 1 && started.Writer != Writer && (err == nil || !bytes.Contains(line, []byte(Writer))):
 			return false, errForeign
 		case err != nil:
-			return false, fmt.Errorf("line %d cannot be read: %w", number, err)
+			return false, fmt.Errorf("line %d cannot be read: %w; %s", number, err, remedy)
 		case record.Sequence != number:
-			return false, fmt.Errorf("line %d has sequence %d: a record is missing or out of place", number, record.Sequence)
+			return false, fmt.Errorf("line %d has sequence %d: a record is missing or out of place; %s", number, record.Sequence, remedy)
 		}
 		visit(record)
 	}
