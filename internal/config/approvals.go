@@ -1,9 +1,14 @@
 package config
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Approvals is the path of the stored approval rules. They lie outside every workspace, so no command can add to them.
@@ -19,15 +24,45 @@ type ruleBook struct {
 	Workspaces map[string]Rules `json:"workspaces"`
 }
 
-// LoadRules returns the rules of the workspace's root.
-func LoadRules(paths Paths, w Workspace) (Rules, error) {
+// UnmarshalJSON refuses a field that it does not know, since a misspelt deny would deny nothing.
+func (r *Rules) UnmarshalJSON(b []byte) error {
+	type plain Rules
+	decoder := json.NewDecoder(bytes.NewReader(b))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode((*plain)(r)); err != nil {
+		return fmt.Errorf(`rules look like {"allow": [["go", "test"]], "deny": [["git", "push"]]} (%s)`, err.Error())
+	}
+	for _, prefix := range slices.Concat(r.Allow, r.Deny) {
+		if len(prefix) == 1 && strings.Contains(prefix[0], " ") && !strings.Contains(prefix[0], "/") {
+			return fmt.Errorf(`the rule [%q] is one word; write each word as an item, as in ["go", "test"]`, prefix[0])
+		}
+	}
+	return nil
+}
+
+// LoadRules returns the rules of the workspace's root, however its path is spelled in the file.
+func LoadRules(paths Paths, w Workspace) (rules Rules, err error) {
 	f, err := readFile(paths.Approvals())
 	if err != nil {
-		return Rules{}, err
+		return rules, err
 	}
 	var book ruleBook
-	err = f.decode(&book)
-	return book.Workspaces[w.Root()], err
+	if err := f.decode(&book); err != nil {
+		return rules, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(book.Workspaces)) {
+		root := key
+		if rest, ok := strings.CutPrefix(key+"/", "~/"); ok {
+			root = filepath.Join(paths.Home, rest)
+		}
+		if !filepath.IsAbs(root) {
+			return rules, fmt.Errorf("%s: the workspace %q must be an absolute path", f.path, key)
+		}
+		if resolved, _ := filepath.EvalSymlinks(root); cmp.Or(resolved, filepath.Clean(root)) == w.Root() {
+			rules.Allow, rules.Deny = append(rules.Allow, book.Workspaces[key].Allow...), append(rules.Deny, book.Workspaces[key].Deny...)
+		}
+	}
+	return rules, nil
 }
 
 // AllowAlways stores prefixes for the workspace's root.

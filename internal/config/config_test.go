@@ -1,8 +1,10 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -80,5 +82,29 @@ func TestConcurrentTrustLosesNothing(t *testing.T) {
 	}
 	if trusted, _ := IsTrusted(paths, Workspace{Dir: "/w0/clone", RepoRoot: "/w0/clone"}); trusted {
 		t.Error("a clone is trusted because its parent is")
+	}
+}
+
+func TestADenyIsNeverLostInSilence(t *testing.T) {
+	home, _ := filepath.EvalSymlinks(t.TempDir())
+	paths, workspace := Paths{Home: home, Config: home}, Workspace{Dir: home + "/shop"}
+	if err := errors.Join(os.Mkdir(workspace.Dir, 0o700), os.Symlink("shop", home+"/link")); err != nil {
+		t.Fatal(err)
+	}
+	for entry, want := range map[string]string{
+		`"~/shop/": {"deny": [["touch"]]}`:           "",
+		`"` + home + `/link": {"deny": [["touch"]]}`: "",
+		`"shop": {"deny": [["touch"]]}`:              "must be an absolute path",
+		`"~/shop": {"denied": [["touch"]]}`:          `unknown field "denied"`,
+		`"~/shop": {"deny": ["touch z"]}`:            "rules look like",
+		`"~/shop": {"deny": [["touch z"]]}`:          "is one word",
+	} {
+		if err := os.WriteFile(paths.Approvals(), []byte(`{"workspaces": {`+entry+`}}`), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		rules, err := LoadRules(paths, workspace)
+		if want == "" && (err != nil || len(rules.Deny) != 1) || want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
+			t.Errorf("%s: got %v, %v", entry, rules, err)
+		}
 	}
 }

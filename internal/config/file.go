@@ -61,8 +61,10 @@ func (f *file) decode(into any) error {
 	err := json.Unmarshal(plain.Pack(), into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("%s: %s cannot be a JSON %s; see docs/reference.md", f.path, cmp.Or(wrong.Field, "the whole file"), wrong.Value)
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", f.path, err)
 	}
-	return err
+	return nil
 }
 
 // set gives a top-level key a value, and leaves the rest of the file as it is.
