@@ -175,6 +175,9 @@ func (f *sessionFlags) checkValues(set *pflag.FlagSet) error {
 			return fmt.Errorf("--%s must be above zero; leave it out for the default", name)
 		}
 	}
+	if f.options.NoLog && set.Changed("session-id") {
+		return errors.New("a session without a log cannot be continued; leave out --session-id or --no-session-log")
+	}
 	if set.Changed("goal") && strings.TrimSpace(f.input.Goal.Objective) == "" {
 		return errors.New("--goal is empty; say what should be true when the work is done")
 	}

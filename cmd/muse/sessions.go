@@ -37,6 +37,9 @@ func (p *pastSession) find(place app.Place) (session.Entry, error) {
 	if id == "" {
 		return session.Entry{}, event.Fail("unknown_session", errors.New("this workspace has no session yet; `muse sessions --all` lists those of others"))
 	}
+	if path := session.Find(place.Paths.Sessions(), id); path != "" { // whoever opens it will say what is wrong with it
+		return session.Entry{ID: id, Workspace: place.Workspace.Dir, Path: path}, nil
+	}
 	return session.Entry{}, event.Fail("unknown_session", fmt.Errorf("there is no session %s; `muse sessions` lists them", id))
 }
 

@@ -27,7 +27,7 @@ func (t *Transcript) Apply(event session.Payload) {
 			t.started = e.CallID
 		}
 	case session.Compacted:
-		kept := t.request.Messages[max(len(t.request.Messages)-e.Kept, 0):]
+		kept := t.request.Messages[max(len(t.request.Messages)-max(e.Kept, 0), 0):]
 		t.request.Messages = append([]llm.Message{{Role: llm.User, Text: e.Text, Injected: true}}, kept...)
 	case session.ToolResult:
 		t.open = slices.DeleteFunc(t.open, func(c llm.Call) bool { return c.ID == e.CallID })

@@ -96,26 +96,40 @@ func (g *Gate) Decide(ctx context.Context, policy approval.Policy, call approval
 		d.Reason = fmt.Sprintf("`%s` is denied: %s", v.Stage, v.Reason)
 	case g.AllowAll:
 		d.Allowed, d.By, d.Reason = true, "yolo", "--yolo turns approvals off"
-	case v.Contained && g.judgeClears(ctx, action, task):
-		d.Allowed, d.By, d.Reason = true, "judge", "the approval judge cleared it"
-	case g.Ask == nil:
-		d.Reason = fmt.Sprintf("`%s` is denied, since it needs approval and this run has no one to ask: %s", v.Stage, v.Reason)
 	default:
-		d.By = "user"
-		d.Allowed, d.Reason = g.askUser(ctx, action, v)
+		d.Allowed, d.By, d.Reason = g.settle(ctx, action, task, v)
 	}
 	return d
 }
 
-// judgeClears is true only for a clear yes: an error or an unreadable answer leaves the call held.
-func (g *Gate) judgeClears(ctx context.Context, action, task string) bool {
-	if g.Judge == nil || len(action) > maxJudgedBytes {
-		return false
+// settle puts a held call to the judge, and then to the user.
+func (g *Gate) settle(ctx context.Context, action, task string, v approval.Verdict) (allowed bool, by, reason string) {
+	var opinion string
+	if g.Judge != nil && v.Contained {
+		cleared, why := g.askJudge(ctx, action, task)
+		if cleared {
+			return true, "judge", "the approval judge cleared it: " + why
+		}
+		opinion = ". The approval judge did not clear it: " + why
+	}
+	if g.Ask == nil {
+		return false, "policy", fmt.Sprintf("`%s` is denied, since it needs approval and this run has no one to ask: %s%s", v.Stage, v.Reason, opinion)
+	}
+	allowed, reason = g.askUser(ctx, action, v)
+	return allowed, "user", reason
+}
+
+// askJudge clears a call only on a clear yes: an error or an unreadable answer leaves it held.
+func (g *Gate) askJudge(ctx context.Context, action, task string) (cleared bool, why string) {
+	if len(action) > maxJudgedBytes {
+		return false, "it is too long to judge"
 	}
 	evidence := event.Tagged("evidence", "name", "task", text.Clip(task, maxJudgedBytes)) + "\n" + event.Tagged("evidence", "name", "action", action)
 	answer, err := g.Judge(ctx, judgePrompt, evidence)
-	cleared, _ := verdict.Read(answer)
-	return cleared && err == nil
+	if err != nil {
+		return false, err.Error()
+	}
+	return verdict.Read(answer)
 }
 
 func (g *Gate) askUser(ctx context.Context, action string, v approval.Verdict) (allowed bool, reason string) {

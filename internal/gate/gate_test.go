@@ -73,7 +73,7 @@ func TestTheJudgeClearsOnlyWhatStaysInside(t *testing.T) {
 		{"rm -rf " + strings.Repeat("x", maxJudgedBytes), yes, nil, false},
 	} {
 		g := &Gate{Paths: config.Paths{Config: t.TempDir()}, Judge: func(context.Context, string, string) (string, error) { return c.answer, c.err }}
-		if d := decide(t, g, c.command); d.Allowed != c.want {
+		if d := decide(t, g, c.command); d.Allowed != c.want || c.err != nil && !strings.Contains(d.Reason, "broken") {
 			t.Errorf("%.30s, %s: got %+v", c.command, c.answer, d.Allowed)
 		}
 	}
