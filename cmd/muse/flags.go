@@ -97,7 +97,8 @@ func (f *sessionFlags) resolve(set *pflag.FlagSet, place app.Place) (app.Options
 	o := &f.options
 	o.Place, o.Model.Getenv = place, os.Getenv
 	o.NoApprovals, o.DisableSandbox = f.yolo, o.DisableSandbox || f.yolo
-	var errs [6]error
+	var errs [7]error
+	o.Model.Logins, errs[6] = config.Logins(place.Paths)
 	o.ApprovalMode, errs[0] = approval.ParseMode(f.approvalMode)
 	o.Network, errs[1] = sandbox.ParseNetwork(f.network)
 	o.Observers, errs[2] = f.observerModes(typed)

@@ -35,6 +35,9 @@ func FindPaths() (Paths, error) {
 // Settings is the path of settings.json.
 func (p Paths) Settings() string { return filepath.Join(p.Config, "settings.json") }
 
+// Keys is the path of the stored logins.
+func (p Paths) Keys() string { return filepath.Join(p.Config, "keys.json") }
+
 // Workspaces is the path of the list of trusted workspaces.
 func (p Paths) Workspaces() string { return filepath.Join(p.Config, "workspaces.json") }
 
@@ -47,7 +50,7 @@ func (p Paths) Sessions() string { return filepath.Join(p.Data, "sessions") }
 // Private lists what commands and file tools must not see or change, even when the workspace is the home folder.
 func (p Paths) Private() []string {
 	return []string{
-		filepath.Join(p.Config, "keys.json"), filepath.Join(p.Config, "auth.json"),
+		p.Keys(), filepath.Join(p.Config, "auth.json"),
 		p.Settings(), p.Workspaces(), p.ObserverTrust(), p.Approvals(), p.Sessions(),
 	}
 }

@@ -54,6 +54,7 @@ func (c *Client) chat(x *exchange, request Request) (Reply, error) {
 			return draft.reply(c.origin)
 		}
 		draft.add(chunk)
+		request.show(draft.text.String())
 	}
 }
 

@@ -48,6 +48,7 @@ func (c *Client) attempt(ctx context.Context, request Request) (Reply, error) {
 	if c.endpoint == nil {
 		return echo(request), nil
 	}
+	request.show("")
 	x := c.endpoint.begin(ctx, idleTimeout)
 	defer x.end()
 	reply, err := wires[c.origin.Wire](c, x, request)

@@ -17,6 +17,7 @@ type Options struct {
 
 	AllowHTTP bool
 	Getenv    func(string) string
+	Logins    []Login                                    // the latest first; they fill in what the other fields and the environment leave out
 	OnRetry   func(Retry)                                // called concurrently if Complete is
 	Sleep     func(context.Context, time.Duration) error // waits between attempts
 
@@ -41,7 +42,18 @@ func misuse(code, format string, args ...any) error {
 
 // Connect returns the client that the options describe. It makes a request only if it must ask for a model.
 func Connect(ctx context.Context, o Options) (*Client, error) {
-	o = o.tidied()
+	c, err := newClient(o)
+	if err == nil && c.origin.Model == "" {
+		c.origin.Model, err = c.onlyModel(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func newClient(o Options) (*Client, error) {
+	o = o.tidied().withLatestLogin()
 	if _, known := wires[o.Wire]; !known && o.Wire != "" {
 		return nil, misuse("unknown_wire", "unknown wire %q: --wire takes %s or %s", o.Wire, wireChat, wireResponses)
 	}
@@ -50,22 +62,15 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{
-		origin:  origin{Provider: p.name, Model: cmp.Or(o.Model, p.model), Wire: cmp.Or(o.Wire, p.wire)},
+		origin:  origin{Provider: p.name, Model: cmp.Or(o.Model, o.login(p).Model, p.model), Wire: cmp.Or(o.Wire, p.wire)},
 		effort:  o.ReasoningEffort,
 		retrier: retrier{announce: o.OnRetry, sleep: o.Sleep},
 	}
 	if p.name == echoProvider {
 		return c, nil
 	}
-	if c.endpoint, err = newEndpoint(p, o); err != nil {
-		return nil, err
-	}
-	if c.origin.Model == "" {
-		if c.origin.Model, err = c.onlyModel(ctx); err != nil {
-			return nil, err
-		}
-	}
-	return c, nil
+	c.endpoint, err = newEndpoint(p, o)
+	return c, err
 }
 
 // tidied fills in the defaults, and forgives stray space and capitals.
@@ -103,6 +108,7 @@ func (o Options) provider() (provider, error) {
 		}
 	}
 	return provider{}, setupError("no_provider", `no model provider is set up. Do one of these:
+  run muse login
   set one of %s
   pass --provider ollama or --provider llamacpp for a local server
   pass --base-url URL for any OpenAI-compatible server, with its key in %s

@@ -16,6 +16,7 @@ type endpoint struct {
 	provider provider
 	url      *url.URL
 	key      string
+	keyFrom  string // where the user can change it
 	http     *http.Client
 }
 
@@ -24,20 +25,27 @@ func newEndpoint(p provider, o Options) (*endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &endpoint{provider: p, url: base, key: o.key(p)}
+	e := &endpoint{provider: p, url: base, key: o.key(p), keyFrom: p.keyVariable}
+	if stored := o.login(p).Key; e.key == "" && stored != "" {
+		e.key, e.keyFrom = stored, "keys.json (muse login)"
+	}
 	switch {
 	case e.key == "" && !p.local:
-		return nil, setupError("missing_key", "provider %s needs a key: set %s", p.name, p.keyVariable)
-	case strings.ContainsFunc(e.key, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return nil, setupError("invalid_key", "%s holds a space, a line break or a character outside ASCII: set it to the key alone", p.keyVariable)
+		return nil, setupError("missing_key", "provider %s needs a key: set %s, or run muse login", p.name, p.keyVariable)
+	case !wellFormed(e.key):
+		return nil, setupError("invalid_key", "%s holds a space, a line break or a character outside ASCII: set it to the key alone", e.keyFrom)
 	case e.key != "" && base.Scheme == "http" && !e.isLoopback() && !o.AllowHTTP:
-		return nil, misuse("insecure_url", "%s would go to %s unencrypted: use https, or pass --allow-http", p.keyVariable, base.Host)
+		return nil, misuse("insecure_url", "%s would go to %s unencrypted: use https, or pass --allow-http", e.keyFrom, base.Host)
 	}
 	e.http = &http.Client{Transport: o.transport, CheckRedirect: stayOnServer}
 	if o.transport == nil {
 		e.http.Transport = newTransport()
 	}
 	return e, nil
+}
+
+func wellFormed(key string) bool {
+	return !strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
 // parseBaseURL never quotes its input, which may hold a secret.

@@ -133,5 +133,5 @@ func (x *exchange) keyRemedy() string {
 	if x.key == "" {
 		return fmt.Sprintf("No key was sent: set %s, and pass --base-url without --provider", ownKey)
 	}
-	return "Check the key in " + x.provider.keyVariable
+	return "Check the key in " + x.keyFrom
 }

@@ -16,6 +16,15 @@ type Request struct {
 	System   string
 	Tools    []Spec
 	Messages []Message
+
+	// OnText, if set, is given the reply's text so far as it grows. Each attempt starts again from "".
+	OnText func(soFar string) `json:"-"`
+}
+
+func (r Request) show(soFar string) {
+	if r.OnText != nil {
+		r.OnText(soFar)
+	}
 }
 
 // Spec describes a tool to the model.

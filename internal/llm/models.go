@@ -13,6 +13,22 @@ import (
 
 const maxModelsShown = 40
 
+// Models lists the models of the server that the options describe, and says which server that is.
+func Models(ctx context.Context, o Options) (names []string, at Login, err error) {
+	c, err := newClient(o)
+	if err != nil {
+		return nil, at, err
+	}
+	if at.Provider = c.origin.Provider; c.endpoint == nil {
+		return []string{echoProvider}, at, nil
+	}
+	if at.Provider == Custom {
+		at.BaseURL = c.endpoint.url.String()
+	}
+	names, err = c.endpoint.models(ctx)
+	return names, at, err
+}
+
 // onlyModel returns the one model of a local server. Anything else is the user's choice to make.
 func (c *Client) onlyModel(ctx context.Context) (string, error) {
 	names, err := retry(ctx, c.retrier, func() ([]string, error) { return c.endpoint.models(ctx) })

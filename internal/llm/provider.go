@@ -28,7 +28,7 @@ var providers = []provider{
 }
 
 // custom stands for a server that is known only by --base-url.
-var custom = provider{name: "custom", wire: wireChat, keyVariable: ownKey, local: true}
+var custom = provider{name: Custom, wire: wireChat, keyVariable: ownKey, local: true}
 
 // Providers lists the names that --provider takes.
 func Providers() []string {

@@ -35,6 +35,7 @@ func (c *Client) respond(x *exchange, request Request) (Reply, error) {
 		switch event.Type {
 		case openai.ResponseStreamEventOutputTextDelta:
 			streamed.WriteString(event.Delta)
+			request.show(streamed.String())
 		case openai.ResponseStreamEventOutputItemDone:
 			items = append(items, event.Item)
 		case openai.ResponseStreamEventFailed:

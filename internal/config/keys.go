@@ -1,0 +1,53 @@
+package config
+
+import (
+	"cmp"
+	"os"
+	"slices"
+
+	"github.com/muse/muse/internal/llm"
+)
+
+type loginList struct {
+	Logins []llm.Login `json:"logins"`
+}
+
+// Logins returns the stored logins, the latest first.
+func Logins(paths Paths) ([]llm.Login, error) {
+	f, err := readFile(paths.Keys())
+	if err != nil {
+		return nil, err
+	}
+	var list loginList
+	err = f.decode(&list)
+	return list.Logins, err
+}
+
+// SaveLogin makes a login the latest. It keeps any stored key or model that the login leaves out.
+func SaveLogin(paths Paths, login llm.Login) error {
+	return updateLogins(paths, login.Name(), func(old llm.Login) []llm.Login {
+		login.Key, login.Model = cmp.Or(login.Key, old.Key), cmp.Or(login.Model, old.Model)
+		return []llm.Login{login}
+	})
+}
+
+// RemoveLogin forgets the login with that name.
+func RemoveLogin(paths Paths, name string) error {
+	return updateLogins(paths, name, func(llm.Login) []llm.Login { return []llm.Login{} })
+}
+
+// updateLogins takes out the named login, and puts first whatever replace makes of it.
+func updateLogins(paths Paths, name string, replace func(old llm.Login) []llm.Login) error {
+	return updateFile(paths.Keys(), func(f *file) error {
+		var list loginList
+		if err := f.decode(&list); err != nil {
+			return err
+		}
+		var old llm.Login
+		if i := slices.IndexFunc(list.Logins, func(l llm.Login) bool { return l.Name() == name }); i >= 0 {
+			old, list.Logins = list.Logins[i], slices.Delete(list.Logins, i, i+1)
+		}
+		_ = os.Chmod(f.path, 0o600) // a rewrite keeps the old file's mode, and there may be no old file
+		return f.set("logins", append(replace(old), list.Logins...))
+	})
+}
