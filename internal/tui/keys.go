@@ -1,0 +1,53 @@
+package tui
+
+import tea "charm.land/bubbletea/v2"
+
+func (m *model) key(key tea.KeyPressMsg) tea.Cmd {
+	again := m.leaving
+	m.leaving = false
+	switch name := key.String(); {
+	case name == "ctrl+z":
+		return tea.Suspend
+	case m.pager != nil:
+		if m.pager.key(key) {
+			m.pager = nil
+		}
+	case name == "ctrl+o":
+		m.pager = newPager(m.events, m.width, m.height)
+	case m.answering(), name == "esc" && m.composer.Completing():
+		return m.input(key)
+	case name == "ctrl+c" && !m.composer.Empty():
+		m.composer.Clear()
+	case name == "esc", name == "ctrl+c" && m.activity != "":
+		m.session.Interrupt()
+	case name == "ctrl+c" && !again:
+		m.leaving = true
+	case name == "ctrl+c", name == "ctrl+d" && m.composer.Empty():
+		m.leave()
+	default:
+		return m.input(key)
+	}
+	return nil
+}
+
+// answering reports whether keys go to a prompt. One that comes up in the middle of a message waits for
+// the end of it, so that no key meant for the message can approve anything.
+func (m *model) answering() bool { return len(m.asking) > 0 && (m.composer.Empty() || !m.begun) }
+
+func (m *model) input(msg tea.Msg) tea.Cmd {
+	_, isKey := msg.(tea.KeyPressMsg)
+	_, isPaste := msg.(tea.PasteMsg)
+	if (isKey || isPaste) && m.answering() {
+		a := m.asking[0]
+		if answer, done := a.Update(msg); done {
+			a.answer <- answer
+			m.withdraw(a)
+		}
+		return nil
+	}
+	sent, cmd := m.composer.Update(msg)
+	if sent != "" {
+		m.session.Send(sent)
+	}
+	return cmd
+}

@@ -1,0 +1,165 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/internal/tui/composer"
+	"github.com/muse/muse/internal/tui/prompt"
+	"github.com/muse/muse/internal/tui/rows"
+	"github.com/muse/muse/internal/tui/status"
+	"github.com/muse/muse/internal/tui/style"
+)
+
+const (
+	replayedLines = 400 // of a resumed session; the pager has them all
+	spinInterval  = 100 * time.Millisecond
+)
+
+// model is the screen's state, as Bubble Tea runs it.
+type model struct {
+	screen  *Screen
+	session Session
+	leave   func()
+	closed  chan struct{}
+	profile colorprofile.Profile
+
+	width, height int
+	events        []session.Payload
+	transcript    rows.Transcript
+	status        *status.Status
+	composer      *composer.Composer
+	asking        []*asking // the first is showing
+	pager         *pager
+	scrollback
+
+	activity string
+	spins    int
+	spinning bool
+	begun    bool // there is a session to type to
+	leaving  bool // ctrl+c was the last key
+	ended    bool
+}
+
+type asking struct {
+	*prompt.Prompt
+	answer chan prompt.Answer
+	above  bool // its text is too long for the frame, and went to the scrollback
+}
+
+type (
+	changed struct{}
+	spun    struct{}
+)
+
+func newModel(screen *Screen, s Session, leave func()) *model {
+	return &model{screen: screen, session: s, leave: leave, closed: make(chan struct{}), status: &status.Status{}, composer: composer.New(s.Files)}
+}
+
+// Init does nothing: rows cannot be drawn before the first size arrives.
+func (m *model) Init() tea.Cmd { return nil }
+
+func (m *model) awaitChange() tea.Msg {
+	select {
+	case <-m.screen.wake:
+		return changed{}
+	case <-m.closed:
+		return nil
+	}
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	cmd := m.handle(msg)
+	m.makeRoomForPrompt()
+	return m, tea.Batch(cmd, m.spin(), m.flush())
+}
+
+func (m *model) handle(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		first := m.width == 0
+		if m.resize(msg.Width, msg.Height); first {
+			return m.handle(changed{})
+		}
+	case changed:
+		for _, change := range m.screen.take() {
+			change(m)
+		}
+		return m.awaitChange
+	case spun:
+		m.spins, m.spinning = m.spins+1, false
+	case printed:
+		m.printing = false
+	case tea.KeyPressMsg:
+		return m.key(msg)
+	default:
+		return m.input(msg)
+	}
+	return nil
+}
+
+func (m *model) resize(width, height int) {
+	m.width, m.height = max(width, 20), max(height, 6)
+	m.transcript.Width = m.width
+	m.composer.SetWidth(m.width)
+	if m.pager != nil {
+		m.pager.fill(m.events, m.width, m.height)
+	}
+}
+
+func (m *model) record(r session.Record) []string {
+	m.events = append(m.events, r.Event)
+	m.status.Apply(r)
+	return m.transcript.Add(r.Event)
+}
+
+func (m *model) begin(title, detail string, past []session.Record) {
+	m.begun, m.events, m.status, m.transcript = true, nil, &status.Status{}, rows.Transcript{Width: m.width}
+	var lines []string
+	for _, r := range past {
+		lines = append(lines, m.record(r)...)
+		if typed, ok := r.Event.(session.UserMessage); ok {
+			m.composer.Remember(typed.Text)
+		}
+	}
+	if hidden := len(lines) - replayedLines; hidden > 0 {
+		lines = append([]string{"", style.Dim.Text("  … " + text.Count(hidden, "earlier line") + " · ctrl+o opens")}, lines[hidden:]...)
+	}
+	m.print(slices.Concat([]string{""}, style.Wrap(style.Title.Text("◆ "+title+" "), style.Dim.Text(detail), m.width), lines))
+}
+
+func (m *model) setBusy(activity string) { m.activity, m.spins = activity, 0 }
+
+// spin keeps one tick under way while there is work, and none otherwise.
+func (m *model) spin() tea.Cmd {
+	if m.activity == "" || m.spinning || len(m.asking) > 0 {
+		return nil
+	}
+	m.spinning = true
+	return tea.Tick(spinInterval, func(time.Time) tea.Msg { return spun{} })
+}
+
+func (m *model) withdraw(a *asking) {
+	m.asking = slices.DeleteFunc(m.asking, func(other *asking) bool { return other == a })
+}
+
+// makeRoomForPrompt moves a question's text to the scrollback if the frame would cut it.
+func (m *model) makeRoomForPrompt() {
+	if len(m.asking) == 0 || m.asking[0].above {
+		return
+	}
+	if a := m.asking[0]; len(a.Text(m.width-2)) > m.frameHeight()-m.promptOverhead(a) {
+		a.above = true
+		m.print(m.transcript.Block(barred(a.Text(m.width - 2))))
+	}
+}
+
+func barred(lines []string) []string { return style.Prefix(style.Accent.Text("┃ "), lines) }
+
+func joined(lines []string) string { return strings.Join(lines, "\n") }

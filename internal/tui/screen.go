@@ -1,0 +1,127 @@
+// Package tui is the interactive session's screen: a view over the log, with a composer and prompts beneath it.
+// It decides nothing. What the user sends goes to a Session, which answers through the Screen.
+package tui
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/tui/markdown"
+	"github.com/muse/muse/internal/tui/palette"
+	"github.com/muse/muse/internal/tui/prompt"
+	"github.com/muse/muse/internal/tui/style"
+)
+
+// A Session is what the screen shows. Only Run and Files may block.
+type Session interface {
+	Run(context.Context) error // the screen closes when it returns
+	Send(message string)
+	Interrupt()
+	Waiting() []string // the messages that were sent and are not yet taken up
+	Files() []string
+}
+
+// A Screen is the session's hold on the view. It is safe for concurrent use, keeps the order of its calls,
+// and never waits for the terminal, so a slow one cannot hold up the log.
+type Screen struct {
+	mu      sync.Mutex
+	changes []change
+	draft   *string // the latest, if nothing has come since
+	wake    chan struct{}
+}
+
+// A change runs on the view's own goroutine.
+type change func(*model)
+
+// NewScreen returns a screen that shows nothing until it is Run.
+func NewScreen() *Screen { return &Screen{wake: make(chan struct{}, 1)} }
+
+func (s *Screen) post(c change) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queue(c)
+}
+
+func (s *Screen) queue(c change) {
+	s.changes, s.draft = append(s.changes, c), nil
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (s *Screen) take() (changes []change) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	changes, s.changes, s.draft = s.changes, nil, nil
+	return changes
+}
+
+// Record shows a new record.
+func (s *Screen) Record(r session.Record) { s.post(func(m *model) { m.print(m.record(r)) }) }
+
+// Draft shows the text so far of the reply that is arriving. Drafts that come faster than frames are skipped.
+func (s *Screen) Draft(soFar string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.draft == nil {
+		latest := new(string)
+		s.queue(func(m *model) { m.print(m.transcript.Stream(*latest)) })
+		s.draft = latest
+	}
+	*s.draft = soFar
+}
+
+// Begin starts the view of a session, from the records that it has so far.
+func (s *Screen) Begin(title, detail string, past []session.Record) {
+	s.post(func(m *model) { m.begin(title, detail, past) })
+}
+
+// SetModel names the model on the status line.
+func (s *Screen) SetModel(name string, window int) {
+	s.post(func(m *model) { m.status.Model, m.status.Window = name, window })
+}
+
+// SetCommands fills the palette.
+func (s *Screen) SetCommands(commands []palette.Item) {
+	list := palette.New(commands)
+	s.post(func(m *model) { m.composer.SetCommands(list) })
+}
+
+// SetBusy says what is going on, or with "" that nothing is.
+func (s *Screen) SetBusy(activity string) { s.post(func(m *model) { m.setBusy(activity) }) }
+
+// Echo shows a command that the user typed, where no record will.
+func (s *Screen) Echo(typed string) { s.post(func(m *model) { m.print(m.transcript.Typed(typed)) }) }
+
+// Say shows Markdown that is no part of the log.
+func (s *Screen) Say(source string) {
+	s.post(func(m *model) { m.print(m.transcript.Block(style.Prefix("  ", markdown.Render(source, m.width-2)))) })
+}
+
+// Fail shows an error that is no part of the log.
+func (s *Screen) Fail(err error) {
+	s.post(func(m *model) { m.print(m.transcript.Failure(err.Error())) })
+}
+
+// Restore puts messages that were not taken up back in the composer.
+func (s *Screen) Restore(messages ...string) {
+	if len(messages) > 0 {
+		s.post(func(m *model) { m.composer.Restore(strings.Join(messages, "\n")) })
+	}
+}
+
+// Ask waits for the user's answer. If the context ends first, the question is withdrawn as dismissed.
+func (s *Screen) Ask(ctx context.Context, q prompt.Question) prompt.Answer {
+	a := &asking{Prompt: prompt.New(q), answer: make(chan prompt.Answer, 1)}
+	s.post(func(m *model) { m.asking = append(m.asking, a) })
+	select {
+	case answer := <-a.answer:
+		return answer
+	case <-ctx.Done():
+		s.post(func(m *model) { m.withdraw(a) })
+		return prompt.Answer{Option: prompt.Dismissed}
+	}
+}
