@@ -23,6 +23,7 @@ import (
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/memory"
 	"github.com/muse/muse/internal/meter"
+	"github.com/muse/muse/internal/pursuit"
 	"github.com/muse/muse/internal/sandbox"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/tool"
@@ -63,6 +64,11 @@ type Options struct {
 	SessionID string
 	NoLog     bool
 	Follow    func(session.Record) // sees each new record
+
+	// Where a user is present.
+	OnText   func(soFar string) // sees the working model's reply as it grows
+	Steering func() []string    // takes what they have typed since the last step
+	Confirm  pursuit.Confirmer
 }
 
 // Input is what the user asks of one turn.
@@ -86,12 +92,15 @@ func Run(ctx context.Context, options Options, input Input) (event.Terminal, err
 	s.compactor.Transcript = &s.transcript
 	if request.needsModel() {
 		defer s.warmIndex(ctx)()
-		if err := s.connect(ctx); err != nil {
+		if err := s.connect(ctx, s.noteRetry); err != nil {
 			return event.Terminal{}, err
 		}
 	}
 	defer s.close()
-	if err := s.openLog(request); err != nil {
+	if err := s.checkStart(request); err != nil {
+		return event.Terminal{}, err
+	}
+	if err := s.openLog(s.apply); err != nil {
 		return event.Terminal{}, event.AsFailure(err, "session_unusable")
 	}
 	s.wire()
@@ -103,26 +112,25 @@ type run struct {
 	Options
 	state
 
-	log     *session.Log
-	folder  string // the session's own
-	library Library
-	notes   *memory.Store
-	indexed <-chan struct{}
-	model   llm.Model
-	info    llm.Info
-	gate    *gate.Gate
-	box     *sandbox.Sandbox
-	shelf   skilltools.Shelf
-	loop    agent.Loop
-	opening []session.Payload // logged once the turn has started
+	log       *session.Log
+	folder    string // the session's own
+	library   Library
+	notes     *memory.Store
+	indexed   <-chan struct{}
+	model     llm.Model
+	info      llm.Info
+	gate      *gate.Gate
+	box       *sandbox.Sandbox
+	shelf     skilltools.Shelf
+	loop      agent.Loop
+	opening   []session.Payload // logged once the turn has started
+	announced bool
 }
 
-func (s *run) connect(ctx context.Context) error {
+func (s *run) connect(ctx context.Context, onRetry func(llm.Retry)) error {
 	s.model, s.info = s.Scripted, llm.Info{Model: "scripted"}
 	if s.Scripted == nil {
-		s.Model.OnRetry = func(r llm.Retry) {
-			s.log.Append(event.Notice{Code: "retry", Text: fmt.Sprintf("%v; trying again in %v", r.Err, r.Wait.Round(100*time.Millisecond))})
-		}
+		s.Model.OnRetry = onRetry
 		client, err := llm.Connect(ctx, s.Model)
 		if err != nil {
 			return err
@@ -134,6 +142,10 @@ func (s *run) connect(ctx context.Context) error {
 	return meter.CheckPrice(s.Limits, s.info)
 }
 
+func (s *run) noteRetry(r llm.Retry) {
+	s.log.Append(event.Notice{Code: "retry", Text: fmt.Sprintf("%v; trying again in %v", r.Err, r.Wait.Round(100*time.Millisecond))})
+}
+
 // priced adds the price from the settings, if they have one.
 func (p Place) priced(model llm.Info) llm.Info {
 	if price, ok := p.Settings.Prices[model.Model]; ok {
@@ -142,23 +154,34 @@ func (p Place) priced(model llm.Info) llm.Info {
 	return model
 }
 
-// openLog continues the session if it exists, and otherwise starts it.
-func (s *run) openLog(r request) error {
-	var path string
-	if s.SessionID != "" && !s.NoLog {
-		path = session.Find(s.Paths.Sessions(), s.SessionID)
+// storedLog returns the path of the session's log, or "" if it has none yet.
+func (s *run) storedLog() string {
+	if s.SessionID == "" || s.NoLog {
+		return ""
 	}
+	return session.Find(s.Paths.Sessions(), s.SessionID)
+}
+
+// checkStart refuses a request that makes sense only in a session that exists.
+func (s *run) checkStart(r request) error {
+	path := s.storedLog()
 	if path == "" && r.empty() {
 		return event.Misuse("no_prompt", errors.New(`there is nothing to do; give a prompt, as in muse exec "explain this project", or --goal`))
 	}
 	if path == "" && r.requireVerified && r.order.Verb == "" {
 		return event.Misuse("no_goal", errors.New("--require-verified belongs to a goal; add --goal"))
 	}
+	return nil
+}
+
+// openLog continues the session if it exists, after passing its records to replay, and otherwise starts it.
+func (s *run) openLog(replay func(session.Record)) error {
+	path := s.storedLog()
 	s.SessionID = cmp.Or(s.SessionID, uuid.NewString())
 	if s.NoLog {
 		s.log = &session.Log{}
 		s.folder = filepath.Join(os.TempDir(), "muse-session-"+uuid.NewString()) // made only if a goal is pinned
-	} else if err := s.openFile(cmp.Or(path, session.NewPath(s.Paths.Sessions(), s.SessionID, time.Now()))); err != nil {
+	} else if err := s.openFile(cmp.Or(path, session.NewPath(s.Paths.Sessions(), s.SessionID, time.Now())), replay); err != nil {
 		return err
 	}
 	s.log.Follow(s.apply)
@@ -171,8 +194,8 @@ func (s *run) openLog(r request) error {
 	return s.log.Err()
 }
 
-func (s *run) openFile(path string) error {
-	log, torn, err := session.Open(path, event.Kinds(), s.apply)
+func (s *run) openFile(path string, replay func(session.Record)) error {
+	log, torn, err := session.Open(path, event.Kinds(), replay)
 	if errors.Is(err, os.ErrPermission) {
 		return fmt.Errorf("%w; set XDG_DATA_HOME to a folder that you can write, or pass --no-session-log", err)
 	} else if err != nil {
@@ -191,20 +214,25 @@ func (s *run) wire() {
 		policy.Ask = s.gate.Connect
 	}
 	s.box = sandbox.New(policy)
-	s.compactor.Next, s.compactor.Summariser = s.metered(event.Agent), s.metered(event.Compaction)
+	s.driver.Log, s.driver.Meter, s.driver.Confirm = s.log, &s.meter, s.Confirm
+	s.driver.Auditor = &goals.Auditor{
+		Workspace: s.Workspace.Dir, Store: filepath.Join(s.folder, "pins"), Run: s.runCheck, Judge: s.judge(event.Judge),
+	}
+	s.equip()
+}
+
+// equip wires what depends on the model and the skills, which can change between turns.
+func (s *run) equip() {
+	s.compactor.Next, s.compactor.Summariser = shown{s.metered(event.Agent), s.OnText}, s.metered(event.Compaction)
 	s.compactor.Window, s.compactor.Log, s.compactor.Keep = cmp.Or(s.ContextWindow, defaultWindow), s.log, s.keep
 	s.shelf = skilltools.Shelf{
 		Catalog: s.library.Catalog, ProjectDir: s.Workspace.Root(), SessionID: s.SessionID,
 		MaxBytes: s.ContextWindow * bytesPerToken / 3,
 	}
 	s.wireAdvice()
-	s.driver.Log, s.driver.Meter = s.log, &s.meter
-	s.driver.Auditor = &goals.Auditor{
-		Workspace: s.Workspace.Dir, Store: filepath.Join(s.folder, "pins"), Run: s.runCheck, Judge: s.judge(event.Judge),
-	}
 	s.loop = agent.Loop{
 		Model: &s.compactor, Log: s.log, Transcript: &s.transcript, Approve: s.approve,
-		Advisers: []agent.Adviser{s.awaitUser, s.driver.Advise, s.warn, s.advice.Advise},
+		Advisers: []agent.Adviser{s.awaitUser, s.driver.Advise, s.warn, s.advice.Advise, s.steer},
 		Tools: slices.Concat(
 			files.Tools(files.Bounds{Workspace: s.Workspace.Dir, ResolveRead: s.box.ResolveRead, ResolveWrite: s.resolveWrite}),
 			[]tool.Tool{shell.Tool(s.box, s.readOnly), dialog.WriteTodos(), dialog.RequestUserInput(), dialog.SubmitPlan(s.Workspace.Dir)},

@@ -122,12 +122,13 @@ func (l Library) notices() (notices []session.Payload) {
 func (s *run) warmIndex(ctx context.Context) (wait func()) {
 	done := make(chan struct{})
 	s.indexed = done
+	catalog, recallsSkills, recallsNotes := s.library.Catalog, s.observing("skill"), s.observing("memory")
 	go func() {
 		defer close(done)
-		if s.observing("skill") && slices.ContainsFunc(s.library.Catalog.All(), skills.Summary.ModelVisible) {
-			s.library.Catalog.Warm()
+		if recallsSkills && slices.ContainsFunc(catalog.All(), skills.Summary.ModelVisible) {
+			catalog.Warm()
 		}
-		if s.observing("memory") {
+		if recallsNotes {
 			s.notes.Warm()
 		}
 	}()

@@ -106,7 +106,7 @@ func (s *run) awaitIndex() {
 // warn gives the warnings that the goal observer does not: it is silent without a goal, and may be off.
 func (s *run) warn(_ context.Context, moment agent.Moment) (agent.Verdict, error) {
 	goal := s.driver.View()
-	if moment != agent.Stepped || s.driver.Ended() || goal != nil && s.observing("goal") && !slices.Contains(s.Settings.MutedObservers, "goal") {
+	if moment != agent.Stepped || s.driver.Ended() || goal != nil && s.observing("goal") && !slices.Contains(s.advice.Muted, "goal") {
 		return agent.Proceed, nil
 	}
 	once := func(about, warning string) {

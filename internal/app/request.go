@@ -180,10 +180,8 @@ func isPath(word string) bool {
 
 func invocable(catalog *skills.Catalog) string {
 	lines := []string{"Skills that you can invoke:"}
-	for _, s := range catalog.All() {
-		if s.Activation != skills.Off && !s.ModelOnly {
-			lines = append(lines, fmt.Sprintf("/%s · %s · %s", strings.TrimSpace(s.ID+" "+s.ArgumentHint), s.Scope, text.Line(s.Description, 100)))
-		}
+	for _, s := range (Library{Catalog: catalog}).Invocable() {
+		lines = append(lines, fmt.Sprintf("/%s · %s · %s", strings.TrimSpace(s.ID+" "+s.ArgumentHint), s.Scope, text.Line(s.Description, 100)))
 	}
 	return strings.Join(lines, "\n")
 }

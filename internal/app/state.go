@@ -33,7 +33,8 @@ type turnState struct {
 	brief
 	answer     string
 	truncated  bool
-	waitsFor   string   // what the user must do next, as the terminal record's reason
+	waitsFor   string // what the user must do next, as the terminal record's reason
+	pending    Pending
 	noted      []string // what the runtime has told the model about
 	unfinished bool     // the model was at work when the turn crashed, failed or was stopped
 }
@@ -69,6 +70,9 @@ func (t *turnState) apply(payload session.Payload) {
 			*t = turnState{}
 		}
 	case session.UserMessage:
+		if e.Steers {
+			e.Text = t.prompt + "\n\n" + e.Text
+		}
 		t.prompt, t.unfinished = e.Text, true
 	case event.Terminal:
 		t.unfinished = t.unfinished && e.Status != event.Completed
@@ -86,7 +90,9 @@ func (t *turnState) apply(payload session.Payload) {
 		}
 	case event.Question:
 		t.answer, t.waitsFor = strings.TrimSpace(t.answer+"\n\n"+dialog.Show(e)), waitingForAnswer
+		t.pending.Questions = append(t.pending.Questions, e.Questions...)
 	case event.PlanSaved:
+		t.pending.Plan = e
 		t.answer, t.waitsFor = strings.TrimSpace(t.answer+"\n\n"+e.Path), "waiting_for_approval"
 	case event.Note:
 		if e.Skill != "" {

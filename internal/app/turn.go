@@ -25,6 +25,7 @@ func (s *run) turn(ctx context.Context, r request) event.Terminal {
 		Provider: s.info.Provider, Model: s.info.Model, Limits: s.turnLimits(r), Continues: answers || r.empty() || r.compact && s.current.unfinished,
 	})
 	s.log.Append(s.opening...)
+	s.opening = nil
 	s.log.Append(s.transcript.Unanswered()...)
 	s.announce()
 
@@ -75,6 +76,10 @@ func (s *run) timed(ctx context.Context, f func(context.Context) error) error {
 }
 
 func (s *run) announce() {
+	if s.announced {
+		return
+	}
+	s.announced = true
 	if s.NoApprovals {
 		s.log.Append(event.Notice{Code: "yolo", Text: "Warning: --yolo is on. Commands run unasked and without a sandbox, and the workspace is trusted."})
 	}

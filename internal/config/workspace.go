@@ -44,33 +44,46 @@ func FindWorkspace(dir string) (Workspace, error) {
 }
 
 type trustList struct {
-	Trusted []string `json:"trusted"`
+	Trusted  []string `json:"trusted"`
+	Declined []string `json:"declined"` // so that the user is asked only once
+}
+
+func readTrust(paths Paths) (list trustList, _ error) {
+	f, err := readFile(paths.Workspaces())
+	if err == nil {
+		err = f.decode(&list)
+	}
+	return list, err
 }
 
 // IsTrusted reports whether the user has trusted the workspace's root.
 // Trust does not reach down: a folder of downloads or clones is not trusted by its parent.
 func IsTrusted(paths Paths, w Workspace) (bool, error) {
-	f, err := readFile(paths.Workspaces())
-	if err != nil {
-		return false, err
-	}
-	var list trustList
-	err = f.decode(&list)
+	list, err := readTrust(paths)
 	return slices.Contains(list.Trusted, w.Root()), err
 }
 
-// SetTrusted gives trust to the workspace's root, or takes it back.
+// IsDeclined reports whether the user has refused it trust, or taken that back.
+func IsDeclined(paths Paths, w Workspace) (bool, error) {
+	list, err := readTrust(paths)
+	return slices.Contains(list.Declined, w.Root()), err
+}
+
+// SetTrusted gives trust to the workspace's root, or declines it.
 func SetTrusted(paths Paths, w Workspace, trusted bool) error {
-	return updateFile(paths.Workspaces(), func(f *file) error {
-		list := trustList{Trusted: []string{}}
-		if err := f.decode(&list); err != nil {
-			return err
-		}
-		roots := slices.DeleteFunc(list.Trusted, func(root string) bool { return root == w.Root() })
-		if trusted {
+	with := func(roots []string, listed bool) []string {
+		roots = slices.DeleteFunc(append([]string{}, roots...), func(root string) bool { return root == w.Root() })
+		if listed {
 			roots = append(roots, w.Root())
 		}
 		slices.Sort(roots)
-		return f.set("trusted", roots)
+		return roots
+	}
+	return updateFile(paths.Workspaces(), func(f *file) error {
+		var list trustList
+		if err := f.decode(&list); err != nil {
+			return err
+		}
+		return cmp.Or(f.set("trusted", with(list.Trusted, trusted)), f.set("declined", with(list.Declined, !trusted)))
 	})
 }

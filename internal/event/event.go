@@ -44,10 +44,11 @@ const (
 	Judge         = "judge"
 	ApprovalJudge = "approval_judge"
 	Compaction    = "compaction"
+	Aside         = "btw" // a side question, of which only the cost is logged
 )
 
 // OwnSpenders lists those.
-var OwnSpenders = []string{Agent, Judge, ApprovalJudge, Compaction}
+var OwnSpenders = []string{Agent, Judge, ApprovalJudge, Compaction, Aside}
 
 // ModelUsage is what one model call spent.
 type ModelUsage struct {
@@ -76,6 +77,19 @@ type Connection struct {
 }
 
 func (Connection) Kind() string { return "connection_decided" }
+
+// UserCommand is a shell command that the user ran, for the model to know of.
+type UserCommand struct {
+	Command string `json:"command"`
+	Output  string `json:"output"`
+	Failed  bool   `json:"failed,omitempty"`
+}
+
+func (UserCommand) Kind() string { return "user_command" }
+
+func (e UserCommand) Message() llm.Message {
+	return injected("runtime", "about", "shell", "The user ran a command.\n$ "+e.Command+"\n"+e.Output)
+}
 
 // Todos is the model's whole task list.
 type Todos struct {

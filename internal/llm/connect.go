@@ -108,8 +108,8 @@ func (o Options) provider() (provider, error) {
 		}
 	}
 	return provider{}, setupError("no_provider", `no model provider is set up. Do one of these:
-  run muse login
   set one of %s
+  run muse login to store a key
   pass --provider ollama or --provider llamacpp for a local server
   pass --base-url URL for any OpenAI-compatible server, with its key in %s
 To see muse work without a model, run: muse demo`, strings.Join(providerKeyVariables(), ", "), ownKey)

@@ -53,13 +53,18 @@ func (m *Meter) Apply(r session.Record) {
 		m.forGoal = true
 		m.goal.add(m.turn.Spent) // pinning took some of the goal's time
 	case event.ModelUsage:
-		m.land(e.Spender)
+		if m.land(e.Spender); m.bySpender == nil { // a side question can come before the first turn
+			m.bySpender = map[string]event.Spent{}
+		}
 		spent.Steps, spent.Tokens, spent.CostUSD = 1, e.InputTokens+e.OutputTokens, e.CostUSD
 		m.bySpender[e.Spender] = m.bySpender[e.Spender].Plus(event.Spent{Calls: 1, Usage: e.Usage})
 	}
 	m.turn.add(spent)
 	if m.forGoal {
 		m.goal.add(spent)
+	}
+	if _, ended := r.Event.(event.Terminal); ended { // or the wait for the user would be the goal's time
+		m.turn, m.forGoal = Account{}, false
 	}
 }
 

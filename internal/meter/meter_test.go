@@ -32,3 +32,15 @@ func TestTheGoalPaysOnlyForItsOwnTurns(t *testing.T) {
 		t.Errorf("the last turn spent %+v", got)
 	}
 }
+
+func TestWaitingForTheUserIsNotTheGoalsTime(t *testing.T) {
+	var m Meter
+	start := time.Now()
+	for _, e := range []session.Payload{event.TurnStarted{}, event.Allowance{}, event.Pursuit{}, event.Terminal{}} {
+		m.Apply(session.Record{RecordedAt: start, Event: e})
+	}
+	m.Apply(session.Record{RecordedAt: start.Add(time.Hour), Event: event.ModelUsage{Spender: event.Aside}})
+	if spent := m.Goal().Spent; spent != (goals.Budget{}) {
+		t.Errorf("the goal has spent %+v", spent)
+	}
+}

@@ -30,6 +30,7 @@ type Driver struct {
 	Auditor *goals.Auditor
 	Log     *session.Log
 	Meter   *meter.Meter
+	Confirm Confirmer // nil where no one can be asked
 
 	goal      goals.Goal
 	lastAudit goals.Audit

@@ -37,6 +37,11 @@ type Order struct {
 // MayWork reports whether the model may be needed after the order.
 func (o Order) MayWork() bool { return slices.Contains([]Verb{"", Set, Edit, Resume}, o.Verb) }
 
+// Applies reports whether the goal is in a state to take the order.
+func (o Order) Applies(g goals.Goal) bool {
+	return o.Verb == "" || o.Verb == Set || g.Open() || g.Status != "" && (o.Verb == Status || o.Verb == Clear)
+}
+
 var option = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:^|\s+)--(check-timeout|check|protect|from-plan|allow-test-edits|` +
 		// These are known only to be refused: as part of an objective or a check, they would be ignored in silence.

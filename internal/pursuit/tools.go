@@ -54,6 +54,18 @@ type proposal struct {
 	Command string `json:"command"`
 }
 
+// Confirmation is what the user makes of a check that the model proposes.
+type Confirmation int
+
+const (
+	Tolerated Confirmation = iota // it stands as the model's, so it cannot verify the goal
+	Adopted                       // it is the user's own
+	Refused
+)
+
+// A Confirmer puts a proposed check to the user.
+type Confirmer func(ctx context.Context, command string) Confirmation
+
 func (d *Driver) proposeCheck(args proposal) (tool.Action, error) {
 	if slices.ContainsFunc(d.goal.Checks, func(c goals.Check) bool { return !c.ByModel }) {
 		return tool.Action{}, errors.New("the user has set this goal's checks, and they cannot be changed")
@@ -65,14 +77,29 @@ func (d *Driver) proposeCheck(args proposal) (tool.Action, error) {
 	}
 	return tool.Action{Summary: args.Command, Command: args.Command, Run: func(ctx context.Context) (tool.Result, error) {
 		if len(spec.Checks) > len(d.goal.Checks) {
-			amended, err := d.Auditor.Amend(ctx, d.goal, spec)
-			if err != nil {
+			if err := d.addCheck(ctx, spec); err != nil {
 				return tool.Result{}, err
 			}
-			d.Log.Append(amended)
 		}
 		return tool.Result{Output: "The check is pinned as yours, and cannot be changed or dropped.\n" + d.goal.Brief()}, nil
 	}}, nil
+}
+
+// addCheck amends the goal to a spec whose last check is new, as far as the user agrees.
+func (d *Driver) addCheck(ctx context.Context, spec goals.Spec) error {
+	if check := &spec.Checks[len(spec.Checks)-1]; d.Confirm != nil {
+		switch d.Confirm(ctx, check.Command) {
+		case Refused:
+			return errors.New("the user refused this check; propose a better one, or go on without")
+		case Adopted:
+			check.ByModel = false
+		}
+	}
+	amended, err := d.Auditor.Amend(ctx, d.goal, spec)
+	if err == nil {
+		d.Log.Append(amended)
+	}
+	return err
 }
 
 type update struct {

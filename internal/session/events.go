@@ -29,7 +29,8 @@ type PromptFixed struct {
 
 // UserMessage is what the user typed.
 type UserMessage struct {
-	Text string `json:"text"`
+	Text   string `json:"text"`
+	Steers bool   `json:"steers,omitempty"` // it came during the turn, and adds to its prompt
 }
 
 // ModelReply is one whole answer of the working model.

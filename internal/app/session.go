@@ -1,0 +1,152 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/config"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/skills"
+)
+
+// A Session is a run that lives for many turns, for a user who is present.
+//
+// Turn, Shell, PauseGoal, Pending, Connect, Skills, Reload and Close must not overlap. The other methods may be called at any time.
+type Session struct {
+	run
+	window    int // as the user gave it
+	awaitWarm func()
+	digest    digest
+
+	mu      sync.Mutex // guards the choices, and what a side question needs: the model, and the start of the log
+	choices observerChoices
+}
+
+// Open returns the session that the options name with its records so far, or else a new one.
+// That gets its log only when there is something to put in it.
+func Open(ctx context.Context, options Options) (_ *Session, past []session.Record, err error) {
+	s := &Session{run: run{Options: options, log: &session.Log{}, notes: options.Notes()}, window: options.ContextWindow}
+	s.library, s.compactor.Transcript = LoadSkills(s.Place), &s.transcript
+	s.choices = observerChoices{s.Observers, s.Settings.MutedObservers}
+	s.Follow = func(r session.Record) {
+		s.digest.apply(r, &s.transcript)
+		options.Follow(r)
+	}
+	s.Steering = func() []string {
+		s.advice.Muted = s.chosen().muted
+		return options.Steering()
+	}
+	if s.gate, err = newGate(s.Place); err != nil {
+		return nil, nil, event.Fail("invalid_settings", err)
+	}
+	s.awaitWarm = s.warmIndex(ctx)
+	if s.storedLog() != "" {
+		err = s.start(func(r session.Record) {
+			s.apply(r)
+			s.digest.apply(r, &s.transcript)
+			r.Line = nil
+			past = append(past, r)
+		})
+	}
+	if err != nil {
+		s.Close()
+		return nil, nil, err
+	}
+	return s, past, nil
+}
+
+// start opens the log, unless that is done.
+func (s *Session) start(replay func(session.Record)) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.box != nil {
+		return nil
+	}
+	if err := s.openLog(replay); err != nil {
+		s.log.Close()
+		return event.AsFailure(err, "session_unusable")
+	}
+	s.wire()
+	return nil
+}
+
+// Stored returns the session's id and the path of its log, or "" for both while it has none.
+func (s *Session) Stored() (id, path string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if path = s.storedLog(); path == "" {
+		return "", ""
+	}
+	return s.SessionID, path
+}
+
+// Connect changes the model, and returns its name and window. After an error the old one stays.
+func (s *Session) Connect(ctx context.Context, model llm.Options) (name string, window int, _ error) {
+	s.mu.Lock()
+	next := run{Options: s.Options}
+	s.mu.Unlock()
+	next.Model, next.ContextWindow = model, s.window
+	if err := next.connect(ctx, s.noteRetry); err != nil {
+		return "", 0, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.Model, s.ContextWindow, s.model, s.info = next.Model, next.ContextWindow, next.model, next.info
+	return s.info.Model, cmp.Or(s.ContextWindow, defaultWindow), nil
+}
+
+// Turn handles one input. An error means that no turn started. Cancelling the context interrupts it, and pauses the goal.
+func (s *Session) Turn(ctx context.Context, input Input) (event.Terminal, error) {
+	request, err := interpret(input, s.library.Catalog, s.Workspace.Dir)
+	switch {
+	case err != nil:
+		return event.Terminal{}, s.nameFailure(err)
+	case request.needsModel() && s.model == nil:
+		return event.Terminal{}, errNoModel
+	case !request.order.Applies(s.driver.Goal()):
+		return event.Terminal{}, errNoGoal
+	}
+	if err := s.start(s.apply); err != nil {
+		return event.Terminal{}, err
+	}
+	s.equip()
+	chosen := s.chosen()
+	s.Observers, s.advice.Muted = chosen.modes, chosen.muted
+	return s.turn(ctx, request), nil
+}
+
+// PauseGoal pauses a goal that is active between turns.
+func (s *Session) PauseGoal() { s.driver.Stop(goals.Paused, "by_user") }
+
+// Skills returns the library as it was last scanned.
+func (s *Session) Skills() Library { return s.library }
+
+// Reload scans the skills and reads their activation again. The prompt's catalog stays as it was fixed.
+func (s *Session) Reload(ctx context.Context) (err error) {
+	place := s.Place
+	if place.Settings, err = config.LoadSettings(s.Paths); err != nil {
+		return err
+	}
+	library := LoadSkills(place)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.library = library
+	s.awaitWarm = s.warmIndex(ctx)
+	return nil
+}
+
+// Invocable lists the skills that the user can invoke.
+func (l Library) Invocable() []skills.Summary {
+	return slices.DeleteFunc(slices.Clone(l.Catalog.All()), func(s skills.Summary) bool { return s.Activation == skills.Off || s.ModelOnly })
+}
+
+// Close releases the session.
+func (s *Session) Close() {
+	s.awaitWarm()
+	s.close()
+}

@@ -1,0 +1,69 @@
+package app
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/muse/muse/internal/advice"
+	"github.com/muse/muse/observers"
+)
+
+// observerChoices are the user's, for this session. They are replaced, never changed in place.
+type observerChoices struct {
+	modes advice.Modes
+	muted []string
+}
+
+func (s *Session) chosen() observerChoices {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.choices
+}
+
+// A Watcher is an observer as the user has set it.
+type Watcher struct {
+	Name, Doc string
+	Mode      observers.Mode
+	Muted     bool
+}
+
+// Watchers lists the built-in observers and the plug-ins.
+func (s *Session) Watchers() (watchers []Watcher) {
+	chosen := s.chosen()
+	add := func(name, doc string, usual observers.Mode) {
+		watchers = append(watchers, Watcher{name, doc, chosen.modes.Of(name, usual), slices.Contains(chosen.muted, name)})
+	}
+	for _, o := range advice.BuiltIn(advice.Sources{}) {
+		add(o.Name, o.Doc, o.Mode)
+	}
+	plugins, _ := s.Plugins() // each turn announces the faults
+	for _, p := range plugins {
+		add(p.Name, p.Description, "")
+	}
+	return watchers
+}
+
+// SetMode gives an observer a mode, from the next turn on.
+func (s *Session) SetMode(name string, mode observers.Mode) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.choices.modes.AllOff {
+		return errors.New("--disable-reminders keeps every observer off; start muse without it")
+	}
+	named := map[string]observers.Mode{}
+	maps.Copy(named, s.choices.modes.Named)
+	named[name] = mode
+	s.choices.modes.Named = named
+	return nil
+}
+
+// Mute keeps an observer's advice from the model, or lets it through again, from the next step on.
+func (s *Session) Mute(name string, muted bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.choices.muted = slices.DeleteFunc(slices.Clone(s.choices.muted), func(other string) bool { return other == name })
+	if muted {
+		s.choices.muted = append(s.choices.muted, name)
+	}
+}
