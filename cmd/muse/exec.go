@@ -37,19 +37,27 @@ Exit codes: 0 done (with a goal: complete), 1 failed, 2 misuse, 3 stopped short.
 }
 
 func (c *cli) exec(command *cobra.Command, flags *sessionFlags, args []string) error {
-	c.trustWorkspace = c.trustWorkspace || flags.yolo
-	place, err := c.place()
+	options, input, err := c.resolve(command, flags, args)
 	if err != nil {
 		return err
 	}
-	options, input, err := flags.resolve(command.Flags(), place)
+	return c.runHeadless(command.Context(), options, input)
+}
+
+// resolve turns a command line into a session's options and its first input.
+func (c *cli) resolve(command *cobra.Command, flags *sessionFlags, args []string) (options app.Options, input app.Input, _ error) {
+	c.trustWorkspace = c.trustWorkspace || flags.yolo
+	place, err := c.place()
 	if err != nil {
-		return event.Misuse("usage", err)
+		return options, input, err
+	}
+	if options, input, err = flags.resolve(command.Flags(), place); err != nil {
+		return options, input, event.Misuse("usage", err)
 	}
 	if input.Prompt, err = readText(command.Context(), args, command.InOrStdin()); err != nil {
-		return event.Misuse("invalid_prompt", err)
+		return options, input, event.Misuse("invalid_prompt", err)
 	}
-	return c.runHeadless(command.Context(), options, input)
+	return options, input, nil
 }
 
 // readText joins the arguments. A last "-" stands for stdin.

@@ -77,8 +77,13 @@ func cancelOnSignal() context.Context {
 func (c *cli) rootCommand() *cobra.Command {
 	root := group("muse", "A coding agent whose goals close only on proof",
 		c.execCommand(), c.demoCommand(), c.resumeCommand(), c.sessionsCommand(), c.exportCommand(), c.skillsCommand(), c.memoryCommand(),
-		c.observersCommand(), c.traceCommand(), c.trustCommand(), c.doctorCommand())
-	root.Example = `  muse demo
+		c.observersCommand(), c.traceCommand(), c.trustCommand(), c.loginCommand(), c.logoutCommand(), c.doctorCommand())
+	var session sessionFlags
+	session.define(root.Flags())
+	root.Use, root.Args = "muse [PROMPT]", promptOrTypo
+	root.RunE = func(command *cobra.Command, args []string) error { return c.interact(command, &session, args, false) }
+	root.Example = `  muse
+  muse demo
   muse exec --trust-workspace --goal "Make the failing tests pass" --check "go test ./..."`
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentPreRun = func(*cobra.Command, []string) { c.started = true }
@@ -92,6 +97,17 @@ func (c *cli) rootCommand() *cobra.Command {
 	return root
 }
 
+// promptOrTypo keeps a mistyped command from being sent to a model.
+func promptOrTypo(root *cobra.Command, args []string) error {
+	if len(args) == 0 || len(args[0]) < len("exe") {
+		return nil
+	}
+	if near := root.SuggestionsFor(args[0]); len(near) > 0 {
+		return fmt.Errorf("unknown command %q; did you mean %s? If it is a prompt, put it all in quotes", args[0], near[0])
+	}
+	return nil
+}
+
 // group returns a command that only holds others.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	command := &cobra.Command{
@@ -103,7 +119,7 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 			if near := command.SuggestionsFor(args[0]); len(near) > 0 {
 				return fmt.Errorf("unknown command %q; did you mean %s?", args[0], near[0])
 			}
-			return fmt.Errorf("unknown command %q; a prompt goes after `muse exec`", args[0])
+			return fmt.Errorf("unknown command %q", args[0])
 		},
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}

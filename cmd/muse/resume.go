@@ -16,13 +16,16 @@ func (c *cli) resumeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "resume [ID | --last] [PROMPT]",
 		Short: "Continue a session",
-		Long: `Continue a session, in its own workspace. With no prompt, it carries on with an active goal or an unfinished turn.
+		Long: `Continue a session, in its own workspace. At a terminal it opens the interactive session, and with no ID asks which.
+Elsewhere it runs as exec does, and with no prompt carries on with an active goal or an unfinished turn.
 Flags are not stored, so give the model's and --trust-workspace again.`,
 		Example: "  muse resume --last\n  muse resume --last \"/goal resume\"",
 		RunE: func(command *cobra.Command, args []string) error {
 			var past pastSession
 			if !last {
-				if len(args) == 0 {
+				if len(args) == 0 && c.hasScreen() {
+					return c.interact(command, &flags, nil, true)
+				} else if len(args) == 0 {
 					return event.Misuse("usage", errors.New("name a session, or pass --last; `muse sessions` lists them"))
 				}
 				past.id, args = args[0], args[1:]
@@ -40,6 +43,9 @@ Flags are not stored, so give the model's and --trust-workspace again.`,
 			}
 			if err := command.Flags().Set("session-id", entry.ID); err != nil {
 				return err
+			}
+			if c.hasScreen() {
+				return c.interact(command, &flags, args, false)
 			}
 			return c.exec(command, &flags, args)
 		},

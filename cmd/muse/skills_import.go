@@ -56,7 +56,7 @@ func importEnv(place app.Place, scope skills.Scope) importer.Env {
 
 // importHints returns a line for each library that muse could import and has not.
 func importHints(place app.Place) (hints []string) {
-	for _, source := range importer.Unimported(importEnv(place, skills.User), storeFor(place, skills.User)) {
+	for _, source := range place.Unimported() {
 		hints = append(hints, fmt.Sprintf("You have a %s library; `muse skills import --from %s` brings it here.", source.Doc, source.Name))
 	}
 	if !place.Workspace.Trusted || packProject(place) == place.Paths.Home {

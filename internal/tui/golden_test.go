@@ -79,6 +79,11 @@ var scenes = map[string]func(*stage){
 	"narrowed": func(s *stage) { s.press("/pla") },
 	"files":    func(s *stage) { s.press("see @m") },
 	"approval": func(s *stage) { s.ask(approval) },
+	"write_approval": func(s *stage) {
+		s.log(call("write_file", ".agents/x.md", `{"content": "one\ntwo", "find": "decoy"}`, "", false)[:2]...)
+		s.PreviewChange()
+		s.ask(prompt.Question{Title: "Allow this?", Command: "write_file .agents/x.md", Options: approval.Options})
+	},
 	"long_approval": func(s *stage) {
 		long := approval
 		long.Command = strings.Repeat("echo harmless\n", 30) + long.Command

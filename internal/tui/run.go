@@ -30,7 +30,7 @@ func (s *Screen) Run(ctx context.Context, session Session, in, out *os.File) err
 	}()
 	_, err := program.Run()
 	close(m.closed)
-	cancel(err)
+	cancel(nil)
 	if failure := <-ended; !errors.Is(failure, context.Canceled) {
 		return errors.Join(err, failure)
 	}

@@ -106,6 +106,9 @@ func (s *Screen) Fail(err error) {
 	s.post(func(m *model) { m.print(m.transcript.Failure(err.Error())) })
 }
 
+// PreviewChange shows what the call in hand would write, if it writes a file.
+func (s *Screen) PreviewChange() { s.post(func(m *model) { m.print(m.transcript.Preview()) }) }
+
 // Restore puts messages that were not taken up back in the composer.
 func (s *Screen) Restore(messages ...string) {
 	if len(messages) > 0 {

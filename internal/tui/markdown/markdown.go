@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	maxParsedBytes = 256 << 10 // the parser is quadratic on some input, so a longer text is shown as it is
-	leastWidth     = 12        // blocks that are nested deeper are not indented further
+	maxParsedBytes = 64 << 10 // the parser is quadratic on some input, so the rest is shown as it is
+	leastWidth     = 12       // blocks that are nested deeper are not indented further
 )
 
 var sharedParser = sync.OnceValue(func() parser.Parser {
@@ -34,14 +34,17 @@ type Document struct {
 // Parse reads any text, finished or not.
 func Parse(source string) Document {
 	d := Document{source: []byte(source)}
-	if len(source) > maxParsedBytes {
-		whole := ast.NewCodeBlock()
-		whole.Lines().Append(text.NewSegment(0, len(source)))
-		d.blocks = []ast.Node{whole}
-		return d
+	end := len(source)
+	if end > maxParsedBytes {
+		end = strings.LastIndexByte(source[:maxParsedBytes], '\n') + 1
 	}
-	for n := sharedParser().Parse(text.NewReader(d.source)).FirstChild(); n != nil; n = n.NextSibling() {
+	for n := sharedParser().Parse(text.NewReader(d.source[:end])).FirstChild(); n != nil; n = n.NextSibling() {
 		d.blocks = append(d.blocks, n)
+	}
+	if end < len(source) {
+		rest := ast.NewHTMLBlock(ast.HTMLBlockType7) // which is drawn letter for letter
+		rest.Lines().Append(text.NewSegment(end, len(source)))
+		d.blocks = append(d.blocks, rest)
 	}
 	return d
 }

@@ -7,6 +7,7 @@ import (
 
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/muse/muse/internal/tui/palette"
 	"github.com/muse/muse/internal/tui/style"
@@ -147,6 +148,9 @@ func (p *Prompt) Controls(width, height int) (lines []string, cursor *tea.Cursor
 func (p *Prompt) field(lead, invitation string, width int) (string, *tea.Cursor) {
 	p.input.SetWidth(width - 3)
 	cursor := p.input.Cursor()
+	if !p.Secret { // the input counts letters, and some are wide
+		cursor.X = ansi.StringWidth(string([]rune(p.input.Value())[:p.input.Position()]))
+	}
 	cursor.X = min(cursor.X+2, width-1)
 	if p.input.Value() == "" {
 		return style.Cut(lead+style.Dim.Line(invitation), width), cursor

@@ -49,6 +49,16 @@ func (t *Transcript) change(a arguments, output string) (lines []string, tally s
 	return t.fold(lines, shown), tally
 }
 
+// Preview draws the whole of the change that the running call would make, if it makes one.
+func (t *Transcript) Preview() []string {
+	whole := Transcript{Width: t.Width, Open: true}
+	lines, tally := whole.change(t.arguments(t.running), "")
+	if len(lines) == 0 {
+		return nil
+	}
+	return t.row(lines, style.Wrap(style.Warn.Text("  ? "), style.Plain.Line(t.Running())+"  "+tally, t.Width)...)
+}
+
 func asLines(s string) string {
 	if s == "" {
 		return ""

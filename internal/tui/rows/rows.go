@@ -35,7 +35,7 @@ func (t *Transcript) Add(payload session.Payload) []string {
 	case event.Pursuit:
 		t.turn.forGoal = true
 	case session.UserMessage:
-		if e.Text != t.objective { // the goal's own row has said it
+		if e.Steers || e.Text != t.objective { // the goal's own row has said it
 			return t.Typed(e.Text)
 		}
 	case event.UserCommand:
@@ -59,6 +59,10 @@ func (t *Transcript) Add(payload session.Payload) []string {
 			return t.quiet("Goal reminder: " + e.Text)
 		}
 		return t.quiet("Advice · " + e.Observer + ": " + e.Text)
+	case session.Compacted:
+		return t.quiet("Compacted " + style.Amount(e.TokensBefore) + " tokens of conversation into a summary")
+	case event.Connection:
+		return t.row(nil, t.head(!e.Allowed, "Connect", e.Host, "")...)
 	case event.Todos:
 		return t.row(Todos(e.Items, t.Width), t.head(false, "Tasks", "", "")...)
 	case event.Question:

@@ -31,13 +31,27 @@ var verbs = map[string]string{
 }
 
 // arguments are those that are drawn.
-type arguments struct{ Find, Replace, Content, Markdown string }
+type arguments struct {
+	Find, Replace, Content, Markdown string
 
-func (t *Transcript) arguments(callID string) (a arguments) {
-	if i := slices.IndexFunc(t.calls, func(c llm.Call) bool { return c.ID == callID }); i >= 0 {
+	Old string `json:"old_str"`
+	New string `json:"new_str"`
+}
+
+// arguments returns only those that the tool heeds, so that a stray one cannot pass for the change.
+func (t *Transcript) arguments(call session.ToolCall) (a arguments) {
+	if i := slices.IndexFunc(t.calls, func(c llm.Call) bool { return c.ID == call.CallID }); i >= 0 {
 		_ = json.Unmarshal([]byte(t.calls[i].Arguments), &a) // what cannot be read is not drawn
 	}
-	return a
+	switch call.Tool {
+	case "edit_file":
+		return arguments{Find: a.Find, Replace: a.Replace}
+	case "edit_memory":
+		return arguments{Find: a.Old, Replace: a.New}
+	case "write_file", "add_memory":
+		return arguments{Content: a.Content}
+	}
+	return arguments{Markdown: a.Markdown}
 }
 
 // Running names the call that has no result yet, or is "".
@@ -46,10 +60,10 @@ func (t *Transcript) Running() string {
 }
 
 func (t *Transcript) result(r session.ToolResult) []string {
-	summary := t.running.Summary
+	call := t.running
 	t.running = session.ToolCall{}
 	verb, known := verbs[r.Tool]
-	head := func(note string) []string { return t.head(r.Failed, cmp.Or(verb, r.Tool), summary, note) }
+	head := func(note string) []string { return t.head(r.Failed, cmp.Or(verb, r.Tool), call.Summary, note) }
 	switch message, isError := strings.CutPrefix(r.Output, "error: "); {
 	case isError && r.Failed:
 		return t.row(t.fold(style.Wrap(indent, style.Dim.Text(message), t.Width), failedLines), head("")...)
@@ -58,7 +72,7 @@ func (t *Transcript) result(r session.ToolResult) []string {
 	case r.Tool == "bash" || !known:
 		return t.row(t.output(r.Output, r.Failed), head(exitCode(r.Output))...)
 	case r.Tool == "edit_file" || r.Tool == "write_file":
-		lines, tally := t.change(t.arguments(r.CallID), r.Output)
+		lines, tally := t.change(t.arguments(call), r.Output)
 		return t.row(lines, head(tally)...)
 	case t.Open:
 		return t.row(t.output(r.Output, false), head("")...)
@@ -136,7 +150,7 @@ func (t *Transcript) folded(lines int) string {
 }
 
 func (t *Transcript) plan(saved event.PlanSaved) []string {
-	lines := markdown.Render(t.arguments(t.running.CallID).Markdown, t.Width-2)
+	lines := markdown.Render(t.arguments(t.running).Markdown, t.Width-2)
 	head := style.Wrap(style.Accent.Text("● "), style.Dots(style.Bold.Text("Plan"), style.Dim.Text(saved.Path)), t.Width)
-	return t.Block(append(head, style.Prefix(style.Dim.Text("│ "), lines)...))
+	return t.Block(append(head, style.Prefix(style.Dim.Text("│ "), slices.Insert(lines, 0, ""))...))
 }

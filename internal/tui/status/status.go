@@ -4,6 +4,7 @@ package status
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,9 +40,11 @@ func (s *Status) Apply(r session.Record) {
 		call := event.Spent{Calls: 1, Usage: e.Usage}
 		if s.total = s.total.Plus(call); e.Spender == event.Agent {
 			s.context = tokens(call)
-		} else if event.IsObserver(e.Spender) {
+		} else if !slices.Contains(event.OwnSpenders, e.Spender) {
 			s.observed = s.observed.Plus(call)
 		}
+	case session.Compacted:
+		s.context = 0 // until the next call has counted it
 	case event.Todos:
 		s.todos = e.Items
 	case event.TurnStarted:

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	patience = time.Minute // only a failing test waits this long
+	patience = 30 * time.Second // only a failing test waits this long
 	poll     = 10 * time.Millisecond
 )
 

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/muse/muse/internal/console"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/tui"
+)
+
+// hasScreen reports whether there is a user at a terminal that can show the interactive session.
+func (c *cli) hasScreen() bool {
+	return !c.json && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func (c *cli) interact(command *cobra.Command, flags *sessionFlags, args []string, pick bool) error {
+	if !c.hasScreen() {
+		return event.Misuse("no_terminal", errors.New("the interactive session needs a terminal, and prints no JSON; use `muse exec PROMPT`, or see `muse --help`"))
+	}
+	options, input, err := c.resolve(command, flags, args)
+	if err != nil {
+		return err
+	}
+	screen := tui.NewScreen()
+	session := console.New(screen, options, console.Start{Input: input, Pick: pick})
+	err = c.show(command.Context(), screen, session)
+	if id := session.SessionID(); id != "" {
+		c.print("To continue: muse resume %s", id)
+	}
+	return err
+}
+
+// show runs the screen, and reports its failure at once so that something can follow.
+func (c *cli) show(ctx context.Context, screen *tui.Screen, session tui.Session) error {
+	if err := screen.Run(ctx, session, os.Stdin, os.Stdout); err != nil && ctx.Err() == nil {
+		return c.fail(event.AsFailure(err, "failed"))
+	}
+	return ctx.Err()
+}

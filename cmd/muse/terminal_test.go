@@ -1,0 +1,207 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/llm/llmtest"
+	"github.com/muse/muse/internal/sandbox/sandboxtest"
+)
+
+func TestTypingSteersAndSideQuestionsStayOut(t *testing.T) {
+	release := make(chan struct{})
+	next := replies(say("", use("read_file", "path", "split.sh"), use("read_file", "path", "split_test.sh")), say("Steered."))
+	d := newDesk(t, 24, func(r llmtest.Request) llmtest.Reply {
+		if strings.Contains(r.Messages[len(r.Messages)-1].Text, "side question") {
+			return say("A hundredth.")
+		}
+		select {
+		case <-release:
+		case <-t.Context().Done():
+		}
+		return next(r)
+	})
+	d.start("", "look")
+	d.Await(`Working`)
+	d.Enter("and be brief")
+	d.Enter("/btw what is a cent?")
+	d.Await(`On the side: what is a cent\?`, `A hundredth`, `↳ and be brief`)
+	d.shoot("steering")
+	close(release)
+	d.Await(`Read split_test\.sh`, `› and be brief`, `● Steered`, idle)
+	d.want(d.conversation(), `(?s)^user: look\nassistant: \ntool: .*\ntool: .*\nuser: and be brief\n\z`)
+	d.Enter("/usage")
+	d.Await(`agent +2 `, `btw +1 `, `total +3 `, idle)
+	d.leave()
+	logs, _ := filepath.Glob(d.home + "/.local/share/muse/sessions/*/*/*/*/session.jsonl")
+	if log, err := os.ReadFile(logs[0]); err != nil || strings.Contains(string(log), "hundredth") {
+		t.Errorf("the side question is in the log, or: %v", err)
+	}
+}
+
+func TestEscPausesTheGoal(t *testing.T) {
+	sandboxtest.Require(t)
+	d := newDesk(t, 24, replies(
+		say("", use("propose_check", "command", "test -f done")),
+		say("", use("bash", "command", "sleep 600")), say("", use("bash", "command", "sleep 601")),
+		say("", use("write_file", "path", "done", "content", "yes\n")), say("Made."),
+	))
+	d.start("", "--goal 'Make the file'")
+	d.Await(`The model proposes a check`, `test -f done`, choices)
+	d.Type("1")
+	d.Await(`Run sleep 600 · \d+s`)
+	d.Enter("too late")
+	d.Await(`↳ too late`)
+	d.Press("Escape")
+	d.Await(`Interrupted`, `Goal paused · interrupted`, `› too late\n─`, `◎ paused · checks 0/1`)
+	d.shoot("paused")
+	d.Press("C-c")
+	d.Enter("/goal resume")
+	d.Await(`/goal resume`, `Run sleep 601 · `)
+	d.Enter("/goal pause")
+	d.Await(`› /goal pause`, `Goal paused`, idle)
+	d.Enter("/goal resume")
+	d.Await(`Goal complete · verified`, idle)
+	d.leave()
+}
+
+func TestQuestionsAndPlanReview(t *testing.T) {
+	ask := llm.Call{Name: "request_user_input", Arguments: `{"questions": [
+		{"question": "Who pays more?", "options": [{"label": "The first", "description": "It is simple"}, {"label": "The last"}]},
+		{"question": "By when?"}]}`}
+	submit := use("submit_plan", "title", "Split", "markdown", planText)
+	write := use("write_file", "path", "a.txt", "content", "a\n")
+	d := newDesk(t, 30, replies(say("", ask), say("", write, submit), say("", submit), say("", write), say("Carried out.")))
+	d.start("", "'/plan it'")
+	d.Await(`2\. The last`, choices)
+	d.shoot("question")
+	d.Type("2")
+	d.Await(`┃ By when`)
+	d.Enter("1 May")
+	d.Await(`✗ Write a\.txt`, `Go ahead`, choices)
+	d.Type("3")
+	d.Await(`What should change`)
+	d.Enter("fewer steps")
+	d.Await(`split-2\.md`, `Go ahead`, choices)
+	d.Type("1")
+	d.Await(`✓ Write a\.txt`, `Carried out`, idle)
+	d.want(d.conversation(), `(?s)user: Who pays more\? The last\nBy when\? 1 May\n.*: fewer steps.*I approve the plan in \S+split-2\.md`)
+}
+
+func TestCommands(t *testing.T) {
+	sandboxtest.Require(t)
+	d := newDesk(t, 40, (&play{loop: []llmtest.Reply{say("Reply %n.")}, asides: []string{"A summary."}}).next)
+	d.start("", "")
+	run := func(line string, patterns ...string) {
+		t.Helper()
+		d.Enter(line)
+		d.Await(append(patterns, idle)...)
+	}
+	run("/help", `/observers`, `ctrl\+o`)
+	d.shoot("help")
+	run("/goal", `there is no open goal`)
+	run("/nonesuch", `✗ .*nonesuch`)
+	run("!seq 100 130", `You ran seq 100 130`, `27 more lines`, `│ 130`)
+	d.Press("C-o")
+	d.Await(`│ 100\n`, `q closes`)
+	d.Type("q")
+	d.Await(idle)
+
+	run("/observers skill mute", `is muted`)
+	run("fix the rounding of money when a bill is split", `Reply 1`)
+	d.want(d.conversation(), `\$ seq 100 130\n100\n`)
+	run("/observers verify local", `verify observer is local`)
+	run("/observers", `skill +auto, muted`, `verify +local`, `skill +rejected +muted`)
+	d.shoot("observers")
+	run("/memory add Deploys need the VPN", `Saved in ~/`)
+	run("/memory vpn deploys", `notes\.md:1 · project · - Deploys need`)
+	run("/model other", `The model is now other`)
+	run("/export --redacted out.json", `Wrote ~/bills/out\.json`, `SHA-256`)
+	run("/export out.json", `exists; name another`)
+
+	d.write("bills/.agents/skills/fresh/SKILL.md", "---\nname: fresh\ndescription: Made meanwhile.\n---\nBe fresh.\n")
+	run("/skills reload", `Loaded 6 skills`)
+	run("/fresh", `Loaded skill fresh · project`, `Reply 2`)
+	d.want(string(d.server.Requests()[1].Body), `"model":"other"`)
+	d.Enter("/skills")
+	d.Await(`6 skills`, choices)
+	d.shoot("skills")
+	d.Enter("fresh")
+	d.Await(`fresh is on`)
+	d.Type("3")
+	d.Await(`fresh +project · off`)
+	d.Press("Escape")
+	d.Await(idle)
+	run("/fresh", `the skill fresh is off`)
+
+	run("/compact", `Compacted`)
+	run("/new", `› /new`, `◆ muse`)
+	run("hello", `Reply 3`)
+	d.want(d.server.Requests()[3].Messages[0].Text, `^hello$`)
+	d.Enter("/resume")
+	d.Await(`Resume which`, `fix the rounding`)
+	run("", `resumed`, `Reply 2`)
+	run("/stop", `Stopped everything`)
+	d.leave()
+}
+
+func TestOutputSurvivesASmallPlainTerminal(t *testing.T) {
+	var long strings.Builder
+	for i := range 60 {
+		fmt.Fprintf(&long, "段落 %d です。\n\n", i)
+	}
+	d := newDesk(t, 12, replies(say(long.String()+"\x1b]2;owned\a\x1b[2J **end**"), say("Narrow.")))
+	d.start("NO_COLOR=yes", "")
+	d.Paste("one\n\ttwo")
+	d.Await(`› \[paste 1: 2 lines\]`)
+	d.Press("Enter")
+	screen := d.Await(`\\x1b\]2;owned\\x07\\x1b\[2J end`, idle)
+	if paragraphs := regexp.MustCompile(`(?s)段落 0 .*段落 59 です。\n\n`).FindString(screen); strings.ReplaceAll(paragraphs, "\n  ", "\n") != long.String() {
+		t.Errorf("the scrollback is garbled:\n%s", screen)
+	}
+	if d.Format("#{pane_title}") == "owned" || regexp.MustCompile(`\x1b\[[\d;]*3[0-8]m`).MatchString(d.Styled()) {
+		t.Errorf("a colour or the model's escape sequence got through: %q", d.Styled())
+	}
+	d.Resize(40, 10)
+	d.Await(`\n─{40}\n[^\n]*\z`)
+	d.Enter("again")
+	d.Await(`● Narrow\.`, idle)
+	d.want(d.conversation(), `^user: one\n\ttwo\n`)
+	d.Resize(columns, 24)
+	d.leave()
+}
+
+func TestASignalRestoresTheTerminal(t *testing.T) {
+	d := newDesk(t, 24, replies(llmtest.Reply{Hang: true}))
+	d.start(`sh -c 'echo $$ > pid; exec "$@"' sh`, "wait")
+	d.Await(`Working`)
+	recorded, _ := os.ReadFile(filepath.Join(d.dir, "pid"))
+	pid, err := strconv.Atoi(strings.TrimSpace(string(recorded)))
+	if err != nil || syscall.Kill(pid, syscall.SIGTERM) != nil {
+		t.Fatalf("no process %q", recorded)
+	}
+	d.Await(`Interrupted`)
+	d.awaitShell("143")
+}
+
+func TestLoginAtATerminal(t *testing.T) {
+	d := newDesk(t, 24, replies(say("Hello.")))
+	d.Enter("muse login " + d.server.URL)
+	d.Await(`The key for`)
+	d.Enter("two words")
+	d.Await(`Try again`)
+	d.Enter("sk-1")
+	d.Await(`❯ scripted`)
+	d.Press("Enter")
+	d.Await(`Stored the login`, `\$ ?\z`)
+	d.Enter("muse exec hi")
+	d.Await(`Hello\.`)
+	d.want(d.server.Requests()[0].Header.Get("Authorization"), `^Bearer sk-1$`)
+}

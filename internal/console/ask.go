@@ -1,0 +1,107 @@
+package console
+
+import (
+	"context"
+	"strings"
+
+	"github.com/muse/muse/internal/app"
+	"github.com/muse/muse/internal/gate"
+	"github.com/muse/muse/internal/pursuit"
+	"github.com/muse/muse/internal/tui/palette"
+	"github.com/muse/muse/internal/tui/prompt"
+)
+
+// ask returns context.Canceled if the user dismisses the question.
+func (c *Console) ask(ctx context.Context, q prompt.Question) (prompt.Answer, error) {
+	answer := c.screen.Ask(ctx, q)
+	if answer.Option == prompt.Dismissed {
+		return answer, context.Canceled
+	}
+	return answer, nil
+}
+
+// choose returns the name of the option that was chosen, or else what was typed.
+func (c *Console) choose(ctx context.Context, q prompt.Question) (string, error) {
+	answer, err := c.ask(ctx, q)
+	if answer.Option >= 0 {
+		return q.Options[answer.Option].Name, nil
+	}
+	return answer.Text, err
+}
+
+func (c *Console) askQuestions(ctx context.Context, pending app.Pending) (app.Input, error) {
+	var answers []string
+	for _, choice := range pending.Questions {
+		q := prompt.Question{Title: choice.Question, Free: "Or type your own answer"}
+		for _, option := range choice.Options {
+			q.Options = append(q.Options, palette.Item{Name: option.Label, Description: option.Description})
+		}
+		if q.Options == nil {
+			q.Free = "Your answer"
+		}
+		answer, err := c.choose(ctx, q)
+		if err != nil {
+			return app.Input{}, err
+		}
+		answers = append(answers, answer)
+	}
+	return pending.Answer(answers), nil
+}
+
+func (c *Console) reviewPlan(ctx context.Context, pending app.Pending) (app.Input, error) {
+	q := prompt.Question{Title: "Go ahead with this plan?", Options: []palette.Item{
+		{Name: "Approve"}, {Name: "Approve and pin as a goal", Description: "Done only when its checks pass"},
+		{Name: "Request changes"}, {Name: "Cancel", Description: "The file stays"},
+	}}
+	if checks, err := pending.Checks(c.options.Workspace.Dir); err != nil {
+		q.Note = "It cannot be a goal as it is: " + err.Error()
+	} else if len(checks) > 0 {
+		q.Body, q.Command = "As a goal, its checks would be:", strings.Join(checks, "\n")
+	}
+	switch answer, _ := c.ask(ctx, q); answer.Option {
+	case 0:
+		return pending.Approve(), nil
+	case 1:
+		return pending.Pin(), nil
+	case 2:
+		changes, err := c.choose(ctx, prompt.Question{Title: "What should change?", Free: "Say it in a line"})
+		if err != nil {
+			return c.reviewPlan(ctx, pending)
+		}
+		return pending.Revise(changes), nil
+	}
+	return app.Input{}, context.Canceled
+}
+
+// askInTurn asks while the model is at work, where esc also interrupts.
+func (c *Console) askInTurn(ctx context.Context, q prompt.Question) (option int) {
+	answer, err := c.ask(ctx, q)
+	if err != nil && ctx.Err() == nil {
+		c.Interrupt()
+	}
+	return answer.Option
+}
+
+func (c *Console) askApproval(ctx context.Context, held gate.Question) gate.Answer {
+	c.screen.PreviewChange()
+	q := prompt.Question{Title: "Allow this?", Command: held.Action, Marked: held.Stage, Note: "Held: " + held.Reason}
+	answers := []gate.Answer{gate.Once, gate.Reject}
+	q.Options = []palette.Item{{Name: "Yes, once"}, {Name: "No"}}
+	if held.Always != "" { // last, so that 1 and 2 always mean the same
+		answers = append(answers, gate.Always)
+		q.Options = append(q.Options, palette.Item{Name: "Always, in this workspace", Description: held.Always})
+	}
+	if option := c.askInTurn(ctx, q); option >= 0 {
+		return answers[option]
+	}
+	return gate.Reject
+}
+
+func (c *Console) askCheck(ctx context.Context, command string) pursuit.Confirmation {
+	option := c.askInTurn(ctx, prompt.Question{Title: "The model proposes a check for the goal", Command: command, Options: []palette.Item{
+		{Name: "Adopt it as mine", Description: "It can then verify the goal"},
+		{Name: "Refuse it"},
+		{Name: "Leave it as the model's", Description: "A judge must agree too"},
+	}})
+	return []pursuit.Confirmation{pursuit.Refused, pursuit.Adopted, pursuit.Refused, pursuit.Tolerated}[max(option+1, 0)]
+}
