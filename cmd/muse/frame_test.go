@@ -12,8 +12,13 @@ import (
 	"github.com/creack/pty"
 )
 
-// firstFrame starts muse on a terminal that answers no query, and returns once the composer and the model's name are drawn.
-func firstFrame(t testing.TB, home, cache string) (leave func()) {
+const (
+	composer = "Ask, or type"
+	loaded   = "echo" // the model's name is drawn once the skills are in the palette
+)
+
+// firstFrame starts muse on a terminal that answers no query, and returns once that text is drawn.
+func firstFrame(t testing.TB, home, cache, awaited string) (leave func()) {
 	command := exec.Command("muse", "--provider", "echo", "--trust-workspace")
 	command.Dir = home
 	command.Env = []string{"HOME=" + home, "XDG_CACHE_HOME=" + cache, "TERM=xterm-256color", "PATH=" + os.Getenv("PATH")}
@@ -22,7 +27,7 @@ func firstFrame(t testing.TB, home, cache string) (leave func()) {
 		t.Fatal(err)
 	}
 	var shown []byte
-	for chunk := make([]byte, 4096); !bytes.Contains(shown, []byte("Ask, or type")) || !bytes.Contains(shown, []byte("echo")); {
+	for chunk := make([]byte, 4096); !bytes.Contains(shown, []byte(awaited)); {
 		n, err := terminal.Read(chunk)
 		if shown = append(shown, chunk[:n]...); err != nil {
 			t.Fatalf("%v after %q", err, shown)
@@ -40,7 +45,7 @@ func firstFrame(t testing.TB, home, cache string) (leave func()) {
 
 func TestASilentTerminalHangsNothingAndAnUnusedSessionLeavesNoLog(t *testing.T) {
 	home := t.TempDir()
-	firstFrame(t, home, t.TempDir())()
+	firstFrame(t, home, t.TempDir(), loaded)()
 	if _, err := os.Stat(filepath.Join(home, ".local/share/muse/sessions")); err == nil {
 		t.Error("a log was started")
 	}
@@ -55,14 +60,17 @@ func BenchmarkFirstFrameAt1000Skills(b *testing.B) {
 			b.Fatal("cannot write a skill")
 		}
 	}
-	for name, cache := range map[string]func() string{"cold": b.TempDir, "warm": func() string { return warm }} {
+	measure := func(name, awaited string, cache func() string) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				leave := firstFrame(b, home, cache())
+				leave := firstFrame(b, home, cache(), awaited)
 				b.StopTimer()
 				leave()
 				b.StartTimer()
 			}
 		})
 	}
+	measure("composer", composer, b.TempDir)
+	measure("skills_cold", loaded, b.TempDir)
+	measure("skills_warm", loaded, func() string { return warm })
 }

@@ -30,7 +30,7 @@ func (c *cli) interact(command *cobra.Command, flags *sessionFlags, args []strin
 	session := console.New(screen, options, console.Start{Input: input, Pick: pick})
 	err = c.show(command.Context(), screen, session)
 	if id := session.SessionID(); id != "" {
-		c.print("To continue: muse resume %s", id)
+		c.print("\nTo continue: muse resume %s", id)
 	}
 	return err
 }

@@ -45,7 +45,8 @@ func updateLogins(paths Paths, name string, replace func(old llm.Login) []llm.Lo
 		}
 		var old llm.Login
 		if i := slices.IndexFunc(list.Logins, func(l llm.Login) bool { return l.Name() == name }); i >= 0 {
-			old, list.Logins = list.Logins[i], slices.Delete(list.Logins, i, i+1)
+			old = list.Logins[i]
+			list.Logins = slices.Delete(list.Logins, i, i+1)
 		}
 		_ = os.Chmod(f.path, 0o600) // a rewrite keeps the old file's mode, and there may be no old file
 		return f.set("logins", append(replace(old), list.Logins...))

@@ -32,6 +32,7 @@ func (c *Console) open(ctx context.Context, start Start) (err error) {
 	if err := c.askTrust(ctx); err != nil {
 		return err
 	}
+	c.screen.Invite()
 	if err := c.enter(id); err != nil {
 		return err
 	}

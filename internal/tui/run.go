@@ -21,7 +21,7 @@ func (s *Screen) Run(ctx context.Context, session Session, in, out *os.File) err
 	m := newModel(s, session, func() { cancel(ErrQuit) })
 	m.profile = colorProfile()
 	// Signals end the session's context, so that it stops in good order and its last rows are shown.
-	program := tea.NewProgram(m, tea.WithInput(in), tea.WithOutput(out), tea.WithColorProfile(m.profile), tea.WithoutSignalHandler())
+	program := tea.NewProgram(m, tea.WithInput(in), tea.WithOutput(out), tea.WithColorProfile(m.profile), tea.WithFPS(120), tea.WithoutSignalHandler())
 
 	ended := make(chan error, 1)
 	go func() {

@@ -74,6 +74,9 @@ func (s *Screen) Draft(soFar string) {
 	*s.draft = soFar
 }
 
+// Invite shows the composer, so that the user can type while the session opens.
+func (s *Screen) Invite() { s.post(func(m *model) { m.begun = true }) }
+
 // Begin starts the view of a session, from the records that it has so far.
 func (s *Screen) Begin(title, detail string, past []session.Record) {
 	s.post(func(m *model) { m.begin(title, detail, past) })

@@ -40,6 +40,9 @@ func (t *Transcript) change(a arguments, output string) (lines []string, tally s
 				from, to = from+1, to+1
 			}
 			lead := style.Dim.Text(fmt.Sprintf("  %4d ", number)) + look.Text(sign)
+			if output == "" { // the place is not known before the edit is made
+				lead = indent + look.Text(sign)
+			}
 			lines = append(lines, style.Break(lead, look.Text(strings.TrimSuffix(line.Content, "\n")), t.Width)...)
 		}
 	}
