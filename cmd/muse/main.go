@@ -94,6 +94,7 @@ func (c *cli) rootCommand() *cobra.Command {
 	flags.StringVar(&c.workspace, "workspace", ".", "work in `DIR`")
 	flags.BoolVar(&c.trustWorkspace, "trust-workspace", false, "load the workspace's rules, skills, notes and observers, for this run only")
 	flags.BoolVar(&c.json, "json", false, "print JSON on stdout")
+	c.addCompletion(root)
 	return root
 }
 

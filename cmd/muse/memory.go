@@ -156,6 +156,7 @@ func (c *cli) addNoteCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&scope, "scope", "project", "the `SCOPE`: project (yours, here), global (yours, everywhere) or team (committed)")
+	_ = command.RegisterFlagCompletionFunc("scope", oneOf("project", "global", "team")) // the flag exists
 	command.Flags().StringVar(&path, "path", "notes.md", "the `FILE` within the scope; MEMORY.md is in every prompt")
 	return command
 }
@@ -195,6 +196,7 @@ func (c *cli) forgetNoteCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&scope, "scope", "", "the `SCOPE`, where several have that path: project, global or team")
+	_ = command.RegisterFlagCompletionFunc("scope", oneOf("project", "global", "team")) // the flag exists
 	return command
 }
 

@@ -47,15 +47,6 @@ func (c *cli) findSkill(name string) (app.Place, app.Library, skills.Summary, er
 	return place, library, summary, err
 }
 
-func (c *cli) completeSkillID(_ *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
-	if place, err := c.place(); err == nil && len(args) == 0 {
-		for _, summary := range app.LoadSkills(place).Catalog.All() {
-			ids = append(ids, summary.ID)
-		}
-	}
-	return ids, cobra.ShellCompDirectiveNoFileComp
-}
-
 func (c *cli) activationCommand(name string, activation skills.Activation, short string) *cobra.Command {
 	return &cobra.Command{
 		Use:               name + " ID",

@@ -42,7 +42,7 @@ func (c *cli) importCommand() *cobra.Command {
 		return run.store.Import(run.ctx, found, run.Options)
 	})
 	command.Flags().StringVar(&from, "from", "", "the `TOOL` to import from: "+strings.Join(names, " or "))
-	_ = command.RegisterFlagCompletionFunc("from", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	_ = command.RegisterFlagCompletionFunc("from", oneOf(names...)) // the flag exists
 	return command
 }
 

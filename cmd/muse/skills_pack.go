@@ -58,7 +58,7 @@ func (c *cli) uninstallCommand() *cobra.Command {
 
 // lockCommand makes a command that acts on installed skills, by id.
 func (c *cli) lockCommand(use, short, example string, args cobra.PositionalArgs, act func(pack.Store, context.Context, pack.Options) (pack.Report, error)) *cobra.Command {
-	command := &cobra.Command{Use: use, Short: short, Example: "  muse skills " + example, Args: args, ValidArgsFunction: c.completeSkillID}
+	command := &cobra.Command{Use: use, Short: short, Example: "  muse skills " + example, Args: args, ValidArgsFunction: c.completeScopedSkills}
 	return c.packCommand(command, func(run packRun, ids []string) (pack.Report, error) {
 		c.mentionProjectLock(command, run)
 		run.Skills = append(run.Skills, ids...)
