@@ -25,7 +25,7 @@ type finding struct {
 func (c *cli) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "doctor",
-		Short:   "Check the provider, the sandbox, git, trust and skills",
+		Short:   "Check the provider, the sandbox, git, trust, skills and settings",
 		Example: "  muse doctor",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -35,6 +35,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 			}
 			ctx := command.Context()
 			findings := []finding{checkProvider(ctx, place), checkSandbox(ctx, place), checkGit(), checkTrust(place), checkSkills(place)}
+			findings = append(findings, checkSettings(place)...)
 			for _, hint := range importHints(place) {
 				findings = append(findings, finding{"import", "warning", hint})
 			}

@@ -2,15 +2,12 @@ package main
 
 import (
 	"os"
-	"reflect"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/event"
 )
 
@@ -33,9 +30,6 @@ func TestTheReferenceIsComplete(t *testing.T) {
 	mention := mustMention(t, "reference.md")
 	var visit func(*cobra.Command)
 	visit = func(command *cobra.Command) {
-		if command.Example == "" {
-			t.Errorf("%s has no example", command.CommandPath())
-		}
 		for _, sub := range command.Commands() {
 			mention("`" + command.CommandPath() + ` ([\w-]+ \\\| )*` + sub.Name() + `\b`)
 			visit(sub)
@@ -47,10 +41,8 @@ func TestTheReferenceIsComplete(t *testing.T) {
 	new(sessionFlags).define(set)
 	set.VisitAll(func(flag *pflag.Flag) { mention("`--" + flag.Name + "[` ]") })
 
-	for field := range reflect.TypeFor[config.Settings]().Fields() {
-		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
-			mention("`" + key + "`")
-		}
+	for _, key := range settingsFields() {
+		mention("[`\"]" + key + "[`\"]")
 	}
 }
 

@@ -85,6 +85,9 @@ func (s Settings) Flag(key string) (values []string) {
 	return values
 }
 
+// Keys returns the keys that the file has, known or not.
+func (s Settings) Keys() []string { return slices.Sorted(maps.Keys(s.keys)) }
+
 func scalar(raw json.RawMessage) (s string) {
 	if json.Unmarshal(raw, &s) != nil {
 		return string(raw)

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/muse/muse/internal/app"
+	"github.com/muse/muse/internal/config"
+	"github.com/muse/muse/internal/text"
+)
+
+// checkSettings names the keys that are nearly real ones. Any others may be another program's, or a later release's.
+func checkSettings(place app.Place) (findings []finding) {
+	fields := settingsFields()
+	known := slices.Clone(fields)
+	for _, flag := range slices.Concat(environmentFlags, settingsOnlyFlags) {
+		known = append(known, strings.ReplaceAll(flag, "-", "_"))
+	}
+	for _, key := range place.Settings.Keys() {
+		if slices.Contains(known, key) || slices.Contains(fields, strings.ToLower(key)) { // a field is decoded in any case
+			continue
+		}
+		if meant, near := nearestKey(key, known); near {
+			findings = append(findings, finding{"settings", "warning", fmt.Sprintf("%q in %s is ignored; did you mean %q?", key, place.Paths.Settings(), meant)})
+		}
+	}
+	return findings
+}
+
+// settingsFields returns the keys that have no flag.
+func settingsFields() []string {
+	keys := []string{"schema_version"}
+	for field := range reflect.TypeFor[config.Settings]().Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func nearestKey(typed string, known []string) (key string, near bool) {
+	fold := strings.NewReplacer("_", "", "-", "", " ", "").Replace
+	folded := fold(strings.ToLower(text.Head(typed, 100)))
+	distance := func(key string) int { return levenshtein.ComputeDistance(folded, fold(key)) }
+	key = slices.MinFunc(known, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+	return key, distance(key) <= min(2, len(key)/2)
+}
