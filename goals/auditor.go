@@ -117,6 +117,14 @@ func (a *Auditor) Amend(ctx context.Context, g Goal, spec Spec) (Amended, error)
 	return amended, nil
 }
 
+// Unmatched returns those of the globs that match no file of the goal that was last pinned or amended.
+func (a *Auditor) Unmatched(globs []string) []string {
+	if a.snapshot == nil {
+		return nil
+	}
+	return a.snapshot.Unmatched(globs)
+}
+
 // baseline runs checks for the first time, and adds the files that they wrote to scratch.
 func (a *Auditor) baseline(ctx context.Context, spec Spec, checks []Check, before pins.Changes, scratch []string) ([]Result, []string, error) {
 	results, _, err := a.run(ctx, checks, spec.run())

@@ -76,6 +76,7 @@ func (d *Driver) pin(ctx context.Context, spec goals.Spec, limits goals.Budget) 
 	}
 	// The allowance comes first, so that no crash leaves a goal without limits.
 	d.Log.Append(event.Allowance{Limits: meter.Overlay(meter.DefaultLimits, limits)}, pinned)
+	d.noteUnmatched(spec.Protect)
 	return d.Log.Commit(goals.Changed{Status: goals.Active})
 }
 
@@ -100,7 +101,15 @@ func (d *Driver) amend(ctx context.Context, order Order) error {
 		return failure(err)
 	}
 	d.Log.Append(amended)
+	d.noteUnmatched(given.Protect)
 	return nil
+}
+
+// noteUnmatched does not refuse a glob, since it may be for files that the work will add.
+func (d *Driver) noteUnmatched(globs []string) {
+	for _, glob := range d.Auditor.Unmatched(globs) {
+		d.Log.Append(event.Notice{Code: "protect_unmatched", Text: fmt.Sprintf("--protect %q matches no file that the goal began with; check its spelling.", glob)})
+	}
 }
 
 // renew grants a fresh allowance and restarts the goal, as far as the user asked for either.

@@ -118,3 +118,14 @@ func (s *Snapshot) Pinned(selection Selection) []string {
 	slices.Sort(paths)
 	return paths
 }
+
+// Unmatched returns the globs that protect no file.
+func (s *Snapshot) Unmatched(globs []string) (unmatched []string) {
+	for _, glob := range globs {
+		rules := newRules(s.past(), Selection{Protect: []string{glob}})
+		if !slices.ContainsFunc(s.files, func(f file) bool { return rules.protects(f.Path) }) {
+			unmatched = append(unmatched, glob)
+		}
+	}
+	return unmatched
+}
