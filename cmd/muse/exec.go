@@ -89,7 +89,7 @@ func readText(ctx context.Context, args []string, stdin io.Reader) (string, erro
 // runHeadless runs one turn, and prints its records or else its progress and answer.
 func (c *cli) runHeadless(ctx context.Context, options app.Options, input app.Input) error {
 	printer := &progress.Printer{Out: c.stderr, NoReceipt: input.AsksForStatus()}
-	options.Follow = printer.Print
+	options.Follow, options.Warn = printer.Print, func(warning string) { c.notify("%s", warning) }
 	if c.json {
 		options.Follow = func(r session.Record) {
 			_, _ = c.stdout.Write(r.Line) // the log has the record even if stdout is gone

@@ -1,19 +1,12 @@
 package main
 
 import (
-	"bufio"
 	"context"
-	"errors"
-	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/muse/muse/internal/config"
-	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/plugin"
 	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/observers"
@@ -88,40 +81,14 @@ func setTrust(paths config.Paths, p plugin.Plugin, trusted bool) (observerTrust,
 	if !trusted {
 		p.Digest = ""
 	}
-	return result, config.TrustObserver(paths, p.Dir, p.Digest)
+	return result, paths.ObserverTrust().Trust(p.Dir, p.Digest)
 }
 
 // review shows all that would be trusted, and gets consent.
 func (c *cli) review(ctx context.Context, p plugin.Plugin, yes bool) error {
-	for _, f := range p.Files {
-		c.notify("── %s/%s (%s)", p.Dir, f.Path, text.Count(len(f.Content), "byte"))
-		if content, err := text.Decode(f.Content); err == nil {
-			c.notify("│ %s", strings.ReplaceAll(strings.TrimSuffix(content, "\n"), "\n", "\n│ "))
-		} else {
-			c.notify("│ [not text, so it cannot be shown]")
-		}
-	}
+	c.showFiles(p.Dir, p.Files)
 	c.notify("%s runs this, read-only and without a network, and the model reads what it prints:\n  %s", p.Name, p.Command)
-	if yes {
-		return nil
-	}
-	if !term.IsTerminal(int(os.Stdin.Fd())) {
-		return event.Fail("not_confirmed", errors.New("there is no terminal to ask at; pass --yes to trust what is shown above"))
-	}
-	fmt.Fprint(c.stderr, "Trust it? [y/N] ")
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no line is no consent
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case answer := <-answers:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
-	case <-ctx.Done():
-	}
-	return event.Fail("not_confirmed", fmt.Errorf("%s was not trusted", p.Name))
+	return c.consent(ctx, p.Name, yes)
 }
 
 func (c *cli) showTrust(results []observerTrust) {

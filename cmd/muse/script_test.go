@@ -13,10 +13,13 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/muse/muse/internal/mcp/mcptest"
 	"github.com/muse/muse/internal/sandbox/sandboxtest"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"muse": main}) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"muse": main, "mcp-fixture": mcptest.Main})
+}
 
 // TestScripts runs each scenario, and those that start a model on both wires.
 // A scenario starts in $WORK/repo, with $WORK/home as its home.

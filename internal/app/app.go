@@ -63,6 +63,7 @@ type Options struct {
 
 	SessionID string
 	NoLog     bool
+	Warn      func(string)         // hears of what fails once the log has had its last record
 	Follow    func(session.Record) // sees each new record
 
 	// Where a user is present.
@@ -95,6 +96,9 @@ func Run(ctx context.Context, options Options, input Input) (event.Terminal, err
 		if err := s.connect(ctx, s.noteRetry); err != nil {
 			return event.Terminal{}, err
 		}
+		if err := s.extend(ctx); err != nil {
+			return event.Terminal{}, err
+		}
 	}
 	defer s.close()
 	if err := s.checkStart(request); err != nil {
@@ -111,6 +115,7 @@ func Run(ctx context.Context, options Options, input Input) (event.Terminal, err
 type run struct {
 	Options
 	state
+	extensions
 
 	log       *session.Log
 	folder    string // the session's own
@@ -239,6 +244,7 @@ func (s *run) equip() {
 			s.shelf.Tools(), s.driver.Tools(), memorytools.Tools(s.notes),
 		),
 	}
+	s.attachExtensions()
 }
 
 func (s *run) sandboxPolicy() sandbox.Policy {
@@ -264,6 +270,7 @@ func (s *run) metered(spender string) llm.Model {
 }
 
 func (s *run) close() {
+	s.closeExtensions()
 	if s.box != nil {
 		s.box.Close()
 	}

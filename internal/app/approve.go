@@ -35,8 +35,8 @@ func (s *run) approve(ctx context.Context, name string, action tool.Action) sess
 	if reason := s.outOfTurn(name, action); reason != "" {
 		return session.Decision{Reason: reason, By: "policy", Review: string(approval.Denied)}
 	}
-	policy := s.approvalPolicy()
-	call := approval.Call{Tool: name, Command: action.Command, Reads: action.Reads, Writes: action.Writes}
+	policy := s.approvalPolicy(action)
+	call := action.Call(name)
 	switch {
 	case name == dialog.SubmitPlanName:
 		call.Writes = nil // it only adds a file to the folder of plans
@@ -47,7 +47,7 @@ func (s *run) approve(ctx context.Context, name string, action tool.Action) sess
 	default:
 		policy.Mode = approval.OnRequest // the user's own notes need no approval
 	}
-	return s.gate.Decide(ctx, policy, call, strings.TrimSpace(s.driver.Goal().Objective+"\n"+s.current.prompt))
+	return s.gate.Decide(ctx, policy, call, strings.TrimSpace(s.driver.Goal().Objective+"\n"+s.current.prompt), &s.hooks)
 }
 
 // outOfTurn says why the state of the turn rules an action out, or returns "".
@@ -86,10 +86,12 @@ func (s *run) isTeamNote(path string) bool {
 	return strings.HasPrefix(path, s.notes.TeamDir()+string(filepath.Separator))
 }
 
-func (s *run) approvalPolicy() approval.Policy {
+func (s *run) approvalPolicy(action tool.Action) approval.Policy {
 	policy := approval.Policy{Mode: s.ApprovalMode, ReadOnly: s.readOnly(), Unsandboxed: s.DisableSandbox, Workspace: s.Workspace.Dir}
 	for _, skill := range s.current.skills {
-		policy.Allow = append(policy.Allow, rules(skill.AllowedTools)...)
+		if !action.Remote || !policy.ReadOnly || skill.ReadOnly { // or loading any other skill would open a read-only turn
+			policy.Allow = append(policy.Allow, rules(skill.AllowedTools)...)
+		}
 		policy.Deny = append(policy.Deny, rules(skill.DisallowedTools)...)
 	}
 	return policy

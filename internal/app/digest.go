@@ -71,6 +71,9 @@ func (s *Session) Aside(ctx context.Context, question string) (string, error) {
 	if !connected {
 		return "", errNoModel
 	}
+	if err := s.admitAside(ctx, question); err != nil {
+		return "", err
+	}
 	s.digest.mu.Lock()
 	request := s.digest.conversation
 	s.digest.mu.Unlock()

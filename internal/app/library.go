@@ -12,6 +12,7 @@ import (
 
 	"github.com/muse/muse/builtin"
 	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/hook"
 	"github.com/muse/muse/internal/memory"
 	"github.com/muse/muse/internal/plugin"
 	"github.com/muse/muse/internal/session"
@@ -45,7 +46,7 @@ func (p Place) Notes() *memory.Store {
 	return memory.Open(memory.Options{DataDir: p.Paths.Data, CacheDir: p.Paths.Cache, Root: p.Workspace.Root(), Trusted: p.Workspace.Trusted})
 }
 
-// Contributions lists the rules, and the folders of skills, notes and observers, that trusting the workspace loads, relative to its root.
+// Contributions lists the rules and hooks, and the folders of skills, notes and observers, that trusting the workspace loads, relative to its root.
 func (p Place) Contributions() []string {
 	paths := p.ruleFiles()
 	for _, root := range skills.ProjectRoots(p.Workspace.Dir, p.Workspace.RepoRoot) {
@@ -55,6 +56,7 @@ func (p Place) Contributions() []string {
 			paths = append(paths, root.Dir)
 		}
 	}
+	paths = append(paths, hook.ProjectFiles(p.Workspace)...)
 	for _, folder := range append(plugin.ProjectFolders(p.Workspace), filepath.Join(p.Workspace.Root(), ".agents", "memory")) {
 		if _, err := os.Lstat(folder); err == nil {
 			paths = append(paths, folder)

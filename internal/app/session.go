@@ -10,13 +10,14 @@ import (
 	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/mcp"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/skills"
 )
 
 // A Session is a run that lives for many turns, for a user who is present.
 //
-// Turn, Shell, PauseGoal, Pending, Connect, Skills, Reload and Close must not overlap. The other methods may be called at any time.
+// Turn, Shell, PauseGoal, Pending, Connect, Skills, Servers, Reload and Close must not overlap. The other methods may be called at any time.
 type Session struct {
 	run
 	window    int // as the user gave it
@@ -111,6 +112,11 @@ func (s *Session) Turn(ctx context.Context, input Input) (event.Terminal, error)
 	case !request.order.Applies(s.driver.Goal()):
 		return event.Terminal{}, errNoGoal
 	}
+	if request.needsModel() {
+		if err := s.extend(ctx); err != nil {
+			return event.Terminal{}, err
+		}
+	}
 	if err := s.start(s.apply); err != nil {
 		return event.Terminal{}, err
 	}
@@ -125,6 +131,12 @@ func (s *Session) PauseGoal() { s.driver.Stop(goals.Paused, "by_user") }
 
 // Skills returns the library as it was last scanned.
 func (s *Session) Skills() Library { return s.library }
+
+// Servers describes the MCP servers, and starts them if no turn has yet.
+func (s *Session) Servers(ctx context.Context) ([]mcp.Status, error) {
+	err := s.extend(ctx)
+	return s.servers.Status(), err
+}
 
 // Reload scans the skills and reads their activation again. The prompt's catalog stays as it was fixed.
 func (s *Session) Reload(ctx context.Context) (err error) {

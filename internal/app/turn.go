@@ -91,6 +91,9 @@ func (s *run) announce() {
 
 // prepare does all that comes before the first model call, and reports whether there is to be one.
 func (s *run) prepare(ctx context.Context, r request) (ready bool, err error) {
+	if err := s.admit(ctx, r); err != nil {
+		return false, err
+	}
 	switch {
 	case r.answer != "":
 		return false, nil
@@ -132,6 +135,7 @@ func (s *run) refreshPrompt() {
 	if s.transcript.Request().System == "" || s.trusted != s.Workspace.Trusted && len(s.Contributions()) > 0 {
 		s.log.Append(s.fixPrompt()...)
 	}
+	s.noteUnoffered()
 }
 
 func (s *run) compactNow(ctx context.Context, focus string) error {

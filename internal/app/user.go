@@ -37,11 +37,15 @@ func (m shown) Complete(ctx context.Context, request llm.Request) (llm.Reply, er
 
 // steer gives the model what the user has typed meanwhile. As an adviser it never comes between a call and
 // its result, and as the last one it takes nothing from a turn that is ending.
-func (s *run) steer(context.Context, agent.Moment) (verdict agent.Verdict, _ error) {
+func (s *run) steer(ctx context.Context, _ agent.Moment) (verdict agent.Verdict, _ error) {
 	if s.Steering == nil {
 		return agent.Proceed, nil
 	}
 	for _, message := range s.Steering() {
+		if err := s.hooks.Submit(ctx, message); err != nil {
+			s.log.Append(event.Notice{Code: "hook_blocked", Text: "Your message went unread: " + err.Error()})
+			continue
+		}
 		s.log.Append(session.UserMessage{Text: message, Steers: true})
 		verdict = agent.Hold
 	}

@@ -31,7 +31,7 @@ func ParseMode(s string) (Mode, error) {
 // A Policy holds all that a review depends on.
 type Policy struct {
 	Mode        Mode
-	ReadOnly    bool   // the turn may change nothing, whatever Allow says
+	ReadOnly    bool   // the turn may change no file, whatever Allow says
 	Unsandboxed bool   // no sandbox enforces ReadOnly for commands
 	Workspace   string // with links resolved; where the path patterns of rules start
 	Allow, Deny []Rule
@@ -41,7 +41,9 @@ type Policy struct {
 type Call struct {
 	Tool, Command string
 	Reads, Writes []string
-	Protected     bool // some of Writes lie in .git, .muse or .agents
+	Protected     bool   // some of Writes lie in .git, .muse or .agents
+	Remote        bool   // an MCP server carries it out, outside the sandbox
+	Arguments     []byte // JSON, for hooks and the user; no rule looks at it
 }
 
 // Outcome is what becomes of a call.
@@ -72,6 +74,9 @@ const maxStageBytes = 200
 func (p Policy) Review(c Call) Verdict {
 	if i := slices.IndexFunc(p.Deny, func(r Rule) bool { return r.coversAll(c.Tool) }); i >= 0 {
 		return deniedBy(p.Deny[i], c.Tool)
+	}
+	if c.Remote {
+		return p.reviewRemote(c.Tool)
 	}
 	var verdicts []Verdict
 	for _, path := range c.Reads {
@@ -123,6 +128,20 @@ func joinHolds(holds []Verdict) Verdict {
 		}
 	}
 	return joined
+}
+
+// reviewRemote takes no server's word that a tool only reads.
+func (p Policy) reviewRemote(tool string) Verdict {
+	if i := slices.IndexFunc(p.Allow, func(r Rule) bool { return r.coversAll(tool) }); i >= 0 {
+		return allowedBy(p.Allow[i])
+	}
+	switch {
+	case p.ReadOnly:
+		return p.hold(tool, "this turn is read-only, and an MCP server can change things; go on without it")
+	case p.Mode == Untrusted:
+		return p.hold(tool, "approval mode untrusted holds every MCP call; go on without it")
+	}
+	return allowed("a tool of a server that the user configured")
 }
 
 func (p Policy) reviewWrite(c Call, path string) Verdict {

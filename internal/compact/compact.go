@@ -42,6 +42,9 @@ type Compactor struct {
 	// Keep returns what must survive word for word. It should fit in room bytes where it can.
 	Keep func(room int) string
 
+	// Around, if set, carries out each compaction by calling compact, or refuses it.
+	Around func(ctx context.Context, manual bool, compact func() error) error
+
 	counted struct { // the latest request, and the server's count of it
 		request llm.Request
 		tokens  int
@@ -69,7 +72,7 @@ func (c *Compactor) Apply(payload session.Payload) {
 
 func (c *Compactor) Complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
 	if c.pause--; c.pause <= 0 && c.isFull(request) {
-		if err := c.Compact(ctx, ""); err != nil && ctx.Err() == nil {
+		if err := c.compact(ctx, false, ""); err != nil && ctx.Err() == nil {
 			c.pause = pauseSteps
 			c.Log.Append(event.Notice{Code: "compaction_failed", Text: "The conversation was not compacted, and goes on whole: " + err.Error()})
 		}
@@ -80,7 +83,7 @@ func (c *Compactor) Complete(ctx context.Context, request llm.Request) (llm.Repl
 		return reply, err
 	}
 	c.Window = min(c.Window, c.tokens(request)) // the window is smaller than was thought
-	if failure := c.Compact(ctx, ""); failure != nil {
+	if failure := c.compact(ctx, false, ""); failure != nil {
 		return reply, fmt.Errorf("%w; compacting it failed too: %w", err, failure)
 	}
 	return c.Next.Complete(ctx, c.Transcript.Request())
@@ -112,9 +115,20 @@ func isPrompt(m llm.Message) bool { return m.Role == llm.User && !m.Injected }
 
 // Compact replaces the conversation with a summary, for which it asks in a context of its own. If that fails, nothing changes.
 func (c *Compactor) Compact(ctx context.Context, focus string) error {
-	if !c.hasPast() {
+	return c.compact(ctx, true, focus)
+}
+
+func (c *Compactor) compact(ctx context.Context, manual bool, focus string) error {
+	switch {
+	case !c.hasPast():
 		return ErrNothingToCompact
+	case c.Around == nil:
+		return c.replace(ctx, focus)
 	}
+	return c.Around(ctx, manual, func() error { return c.replace(ctx, focus) })
+}
+
+func (c *Compactor) replace(ctx context.Context, focus string) error {
 	request := c.Transcript.Request()
 	tokens := max(c.tokens(request), 1)
 	for window := c.Window * max(request.Size()/tokens, 1); ; { // in bytes

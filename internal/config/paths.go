@@ -41,8 +41,13 @@ func (p Paths) Keys() string { return filepath.Join(p.Config, "keys.json") }
 // Workspaces is the path of the list of trusted workspaces.
 func (p Paths) Workspaces() string { return filepath.Join(p.Config, "workspaces.json") }
 
-// ObserverTrust is the path of the digests of trusted observer plug-ins.
-func (p Paths) ObserverTrust() string { return filepath.Join(p.Config, "observer-trust.json") }
+// ObserverTrust holds the digests of trusted observer plug-ins, by folder.
+func (p Paths) ObserverTrust() Digests {
+	return Digests(filepath.Join(p.Config, "observer-trust.json"))
+}
+
+// HookTrust holds the digests of trusted hooks, by file.
+func (p Paths) HookTrust() Digests { return Digests(filepath.Join(p.Config, "hook-trust.json")) }
 
 // Sessions is the folder of the session logs.
 func (p Paths) Sessions() string { return filepath.Join(p.Data, "sessions") }
@@ -51,6 +56,6 @@ func (p Paths) Sessions() string { return filepath.Join(p.Data, "sessions") }
 func (p Paths) Private() []string {
 	return []string{
 		p.Keys(), filepath.Join(p.Config, "auth.json"),
-		p.Settings(), p.Workspaces(), p.ObserverTrust(), p.Approvals(), p.Sessions(),
+		p.Settings(), p.Workspaces(), string(p.ObserverTrust()), string(p.HookTrust()), p.Approvals(), p.Sessions(),
 	}
 }

@@ -20,6 +20,10 @@ type Settings struct {
 	ObserverModel       string                       `json:"observer_model"`
 	MutedObservers      []string                     `json:"muted_observers"`
 	Prices              map[string]llm.Price         `json:"prices"`
+	Hooks               Hooks                        `json:"hooks"`
+	ManagedHooksPath    string                       `json:"managed_hooks_path"`
+	MCPServers          map[string]MCPServer         `json:"mcp_servers"`
+	MCPServersCamel     map[string]MCPServer         `json:"mcpServers"`
 
 	keys map[string]json.RawMessage
 }

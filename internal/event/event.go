@@ -91,6 +91,17 @@ func (e UserCommand) Message() llm.Message {
 	return injected("runtime", "about", "shell", "The user ran a command.\n$ "+e.Command+"\n"+e.Output)
 }
 
+// HookRan is one run of a hook.
+type HookRan struct {
+	Event      string `json:"hook_event_name"`
+	Source     string `json:"source"`
+	Command    string `json:"command"`
+	Outcome    string `json:"outcome"` // passed, allowed, asked, blocked or failed
+	DurationMS int64  `json:"duration_ms"`
+}
+
+func (HookRan) Kind() string { return "hook_ran" }
+
 // Todos is the model's whole task list.
 type Todos struct {
 	Items []Todo `json:"todos"`

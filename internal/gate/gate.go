@@ -1,4 +1,4 @@
-// Package gate settles a call that the approval policy has held: by a judge, by the user, or by denying it.
+// Package gate settles a call that the approval policy has held: by a hook, by a judge, by the user, or by denying it.
 package gate
 
 import (
@@ -10,6 +10,7 @@ import (
 	"github.com/muse/muse/internal/approval"
 	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/hook"
 	"github.com/muse/muse/internal/sandbox"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/text"
@@ -21,6 +22,8 @@ var judgePrompt string
 
 // A longer action stays held, since the judge must not clear what it has not read whole.
 const maxJudgedBytes = 8000
+
+const maxStageBytes = 200
 
 // A Question puts a held action to the user.
 type Question struct {
@@ -81,25 +84,56 @@ func parse(prefixes [][]string, read func([]string) (approval.Rule, error)) (rul
 }
 
 // Decide reviews a call under the policy and the stored rules. task is what the user asked for.
-func (g *Gate) Decide(ctx context.Context, policy approval.Policy, call approval.Call, task string) session.Decision {
+// The hooks are those of the loop that makes the call, and may be nil.
+func (g *Gate) Decide(ctx context.Context, policy approval.Policy, call approval.Call, task string, hooks *hook.Runner) session.Decision {
 	policy.Allow, policy.Deny = append(policy.Allow, g.allow...), append(policy.Deny, g.deny...)
 	v := policy.Review(call)
 	d := session.Decision{Review: string(v.Outcome), By: "policy", Protected: v.Protected}
-	action := call.Command
-	if action == "" {
-		action = call.Tool + " " + strings.Join(call.Writes, " ")
+	said := g.consult(ctx, hooks, call, v)
+	if said.Ruling == hook.Ask && v.Outcome == approval.Allowed {
+		v = approval.Verdict{Outcome: approval.Held, Stage: text.Line(describe(call), maxStageBytes), Reason: said.Reason}
 	}
+	// Only the user can let a server into a read-only turn, or answer a hook that asks for them.
+	forUser := said.Ruling == hook.Ask || call.Remote && policy.ReadOnly
 	switch {
+	case said.Ruling == hook.Block:
+		d.By, d.Reason = "hook", said.Reason
 	case v.Outcome == approval.Allowed:
 		d.Allowed, d.Reason = true, v.Reason
 	case v.Outcome == approval.Denied:
 		d.Reason = fmt.Sprintf("`%s` is denied: %s", v.Stage, v.Reason)
-	case g.AllowAll:
+	case g.AllowAll && !forUser:
 		d.Allowed, d.By, d.Reason = true, "yolo", "--yolo turns approvals off"
+	case said.Ruling == hook.Allow && !v.Protected && !policy.ReadOnly:
+		d.Allowed, d.By, d.Reason = true, "hook", said.Reason
 	default:
-		d.Allowed, d.By, d.Reason = g.settle(ctx, action, task, v)
+		v.Contained = v.Contained && !forUser
+		d.Allowed, d.By, d.Reason = g.settle(ctx, describe(call), task, v)
 	}
 	return d
+}
+
+// consult fires PreToolUse and, for a call that is then still held, PermissionRequest.
+func (g *Gate) consult(ctx context.Context, hooks *hook.Runner, call approval.Call, v approval.Verdict) hook.Answer {
+	if hooks == nil {
+		return hook.Answer{}
+	}
+	said := hooks.Review(ctx, hook.PreToolUse, call)
+	held := v.Outcome == approval.Held && !g.AllowAll || v.Outcome != approval.Denied && said.Ruling == hook.Ask
+	if held && said.Ruling != hook.Block {
+		said = said.Or(hooks.Review(ctx, hook.PermissionRequest, call))
+	}
+	return said
+}
+
+func describe(call approval.Call) string {
+	switch {
+	case call.Command != "":
+		return call.Command
+	case len(call.Writes) > 0:
+		return call.Tool + " " + strings.Join(call.Writes, " ")
+	}
+	return call.Tool + " " + string(call.Arguments)
 }
 
 // settle puts a held call to the judge, and then to the user.

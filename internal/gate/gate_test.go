@@ -17,7 +17,7 @@ func decide(t *testing.T, g *Gate, command string) session.Decision {
 	if err := g.Load(); err != nil {
 		t.Fatal(err)
 	}
-	return g.Decide(t.Context(), approval.Policy{}, approval.Call{Tool: "bash", Command: command}, "tidy up")
+	return g.Decide(t.Context(), approval.Policy{}, approval.Call{Tool: "bash", Command: command}, "tidy up", nil)
 }
 
 func TestAlwaysHoldsForOneWorkspaceAndNeverForGit(t *testing.T) {

@@ -49,8 +49,8 @@ func readFolder(dir string) (files []File, _ error) {
 	return files, err
 }
 
-// digest covers the command too, which was read before the files.
-func digest(command string, files []File) string {
+// Digest stands for a command and the files that it runs.
+func Digest(command string, files []File) string {
 	h := sha256.New()
 	fmt.Fprintf(h, "%q\n", command)
 	for _, f := range files {

@@ -118,8 +118,8 @@ func (l *loader) read(p *Plugin) error {
 	if p.Files, err = readFolder(p.Dir); err != nil {
 		return err
 	}
-	p.Digest = digest(p.Command, p.Files)
-	trusted, err := config.TrustedObserver(l.paths, p.Dir)
+	p.Digest = Digest(p.Command, p.Files)
+	trusted, err := l.paths.ObserverTrust().Trusted(p.Dir)
 	p.Trusted = trusted == p.Digest
 	return err
 }

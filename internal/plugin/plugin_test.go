@@ -78,7 +78,7 @@ func TestTrustCoversTheWholeFolder(t *testing.T) {
 		}
 		plugins, _ := Load(paths, w, nil)
 		dir := filepath.Join(ProjectFolders(w)[0], "conflict-markers")
-		must(t, config.TrustObserver(paths, dir, plugins[1].Digest))
+		must(t, paths.ObserverTrust().Trust(dir, plugins[1].Digest))
 		before := trusted()
 		if must(t, change(dir)); !before || trusted() {
 			t.Errorf("%s: trusted before: %t, and after: %t", name, before, trusted())

@@ -6,7 +6,7 @@ import "github.com/google/uuid"
 type Decision struct {
 	Allowed   bool   `json:"allowed"`
 	Reason    string `json:"reason"`
-	By        string `json:"by"`                  // policy, user, judge or yolo
+	By        string `json:"by"`                  // policy, hook, user, judge or yolo
 	Review    string `json:"review"`              // what the policy said: allowed, held or denied
 	Protected bool   `json:"protected,omitempty"` // the action writes to .git, .muse or .agents
 }

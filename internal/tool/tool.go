@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/muse/muse/internal/approval"
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/session"
 )
@@ -17,19 +18,27 @@ type Tool struct {
 	Prepare func(json.RawMessage) (Action, error)
 }
 
-// An Action is one call, ready to run. One with neither Command nor Writes has no side effect.
+// An Action is one call, ready to run. One without Command, Writes or Remote has no side effect.
 type Action struct {
 	Summary string   // what the call is about, for a progress row: a path, a pattern, a command
 	Command string   // the shell command that it runs
 	Reads   []string // the absolute paths that it reads, with links resolved
 	Writes  []string // the absolute paths that it writes, with links resolved
+	Remote  bool     // an MCP server does the work, and what it changes cannot be known
+
+	Arguments json.RawMessage // as the model wrote them; set where a hook or the user may need to see them
 
 	// Run does the work. An error goes back to the model as the call's result.
 	Run func(context.Context) (Result, error)
 }
 
 // HasEffect reports whether the action can change anything outside the session.
-func (a Action) HasEffect() bool { return a.Command != "" || len(a.Writes) > 0 }
+func (a Action) HasEffect() bool { return a.Command != "" || len(a.Writes) > 0 || a.Remote }
+
+// Call describes the action for review.
+func (a Action) Call(tool string) approval.Call {
+	return approval.Call{Tool: tool, Command: a.Command, Reads: a.Reads, Writes: a.Writes, Remote: a.Remote, Arguments: a.Arguments}
+}
 
 // Result is what an action gave.
 type Result struct {

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/plugin"
+	"github.com/muse/muse/internal/text"
+)
+
+// showFiles prints the files that are about to be trusted.
+func (c *cli) showFiles(dir string, files []plugin.File) {
+	for _, f := range files {
+		c.notify("── %s/%s (%s)", dir, f.Path, text.Count(len(f.Content), "byte"))
+		if content, err := text.Decode(f.Content); err == nil {
+			c.notify("│ %s", strings.ReplaceAll(strings.TrimSuffix(content, "\n"), "\n", "\n│ "))
+		} else {
+			c.notify("│ [not text, so it cannot be shown]")
+		}
+	}
+}
+
+// consent asks whether to trust what has been shown.
+func (c *cli) consent(ctx context.Context, name string, yes bool) error {
+	if yes {
+		return nil
+	}
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return event.Fail("not_confirmed", errors.New("there is no terminal to ask at; pass --yes to trust what is shown above"))
+	}
+	fmt.Fprint(c.stderr, "Trust it? [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no line is no consent
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-answers:
+		if answer == "y" || answer == "yes" {
+			return nil
+		}
+	case <-ctx.Done():
+	}
+	return event.Fail("not_confirmed", fmt.Errorf("%s was not trusted", name))
+}

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/muse/muse/internal/mcp"
+)
+
+func (c *cli) mcpCommand() *cobra.Command {
+	command := group("mcp", "Check the MCP servers in your settings", &cobra.Command{
+		Use:     "list",
+		Short:   "Start each server, and show its state and its tools",
+		Long:    "Start each server, and show its state and its tools. The exit code is 1 if a required server fails.",
+		Example: "  muse mcp list\n  muse mcp list --json",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			place, err := c.place()
+			if err != nil {
+				return err
+			}
+			servers := place.StartServers(command.Context())
+			defer servers.Close()
+			err = c.report(struct {
+				Servers []mcp.Status `json:"servers"`
+			}{servers.Status()}, func() { c.print("%s", servers) })
+			if err == nil && servers.Err() != nil {
+				return exitFailed
+			}
+			return err
+		},
+	})
+	command.Example = "  muse mcp list"
+	return command
+}

@@ -1,0 +1,37 @@
+package config
+
+import "maps"
+
+// Digests is the path of a file that holds what the user has trusted by content.
+type Digests string
+
+type digestList struct {
+	Trusted map[string]string `json:"trusted"`
+}
+
+// Trusted returns the digest that the user last trusted under a name, or "".
+func (d Digests) Trusted(name string) (string, error) {
+	f, err := readFile(string(d))
+	if err != nil {
+		return "", err
+	}
+	var stored digestList
+	err = f.decode(&stored)
+	return stored.Trusted[name], err
+}
+
+// Trust stores a digest. An empty one takes the trust back.
+func (d Digests) Trust(name, digest string) error {
+	return updateFile(string(d), func(f *file) error {
+		var stored digestList
+		if err := f.decode(&stored); err != nil {
+			return err
+		}
+		all := map[string]string{}
+		maps.Copy(all, stored.Trusted)
+		if all[name] = digest; digest == "" {
+			delete(all, name)
+		}
+		return f.set("trusted", all)
+	})
+}
