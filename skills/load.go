@@ -29,6 +29,7 @@ type Skill struct {
 	AllowedTools    []string `json:"allowed_tools,omitempty"`
 	DisallowedTools []string `json:"disallowed_tools,omitempty"`
 	ReadOnly        bool     `json:"read_only,omitempty"`  // the turn may change nothing
+	Fork            bool     `json:"fork,omitempty"`       // context: fork; it runs in an agent of its own
 	Unhonoured      []string `json:"unhonoured,omitempty"` // front-matter fields that have no effect here
 
 	argumentNames []string
@@ -51,6 +52,7 @@ func (c *Catalog) Load(id string) (Skill, error) {
 		AllowedTools:    doc.Get("allowed-tools").List(),
 		DisallowedTools: doc.Get("disallowed-tools").List(),
 		ReadOnly:        restricts(doc.Get("read-only")),
+		Fork:            forks(doc.Get("context")),
 		argumentNames:   doc.Get("arguments").List(),
 	}
 	for _, field := range unhonoured(doc) {
@@ -86,11 +88,15 @@ var (
 	}
 )
 
+func forks(f frontmatter.Field) bool {
+	return f.Is("context") && strings.EqualFold(f.Word(), "fork")
+}
+
 func unhonoured(doc frontmatter.Document) []frontmatter.Field {
 	var fields []frontmatter.Field
 	seen := map[string]bool{}
 	for _, f := range doc.Fields {
-		if !slices.ContainsFunc(specifiedFields, f.Is) && !slices.ContainsFunc(furtherFields, f.Is) && !seen[f.Key] {
+		if !slices.ContainsFunc(specifiedFields, f.Is) && !slices.ContainsFunc(furtherFields, f.Is) && !forks(f) && !seen[f.Key] {
 			fields, seen[f.Key] = append(fields, f), true
 		}
 	}

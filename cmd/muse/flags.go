@@ -42,7 +42,9 @@ var (
 		"provider", "model", "base-url", "wire", "allow-http", "reasoning-effort", "context-window",
 		"max-model-steps", "token-budget", "max-cost", "timeout", "observer", "disable-reminders",
 	}
-	settingsOnlyFlags = []string{"check-timeout", "approval-mode", "approval-judge", "sandbox-network", "allow-host", "disable-sandbox"}
+	settingsOnlyFlags = []string{
+		"check-timeout", "approval-mode", "approval-judge", "sandbox-network", "allow-host", "disable-sandbox", "subagent-worktree-isolation",
+	}
 )
 
 func (f *sessionFlags) define(set *pflag.FlagSet) {
@@ -82,6 +84,7 @@ func (f *sessionFlags) define(set *pflag.FlagSet) {
 
 	set.StringVar(&o.SessionID, "session-id", "", "create or continue the session with this `UUID`")
 	set.BoolVar(&o.NoLog, "no-session-log", false, "keep no log on disk")
+	set.BoolVar(&o.IsolateSubagents, "subagent-worktree-isolation", false, "give every subagent a git worktree of its own")
 }
 
 // resolve fills in what the command line left out, from the environment and then the settings, and checks it all.

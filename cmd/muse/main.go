@@ -100,11 +100,11 @@ func (c *cli) rootCommand() *cobra.Command {
 
 // promptOrTypo keeps a mistyped command from being sent to a model.
 func promptOrTypo(root *cobra.Command, args []string) error {
-	if len(args) == 0 || len(args[0]) < len("exe") {
+	if len(args) == 0 || len(args[0]) < len("exe") || root.ArgsLenAtDash() == 0 {
 		return nil
 	}
 	if near := root.SuggestionsFor(args[0]); len(near) > 0 {
-		return fmt.Errorf("unknown command %q; did you mean %s? If it is a prompt, put it all in quotes", args[0], near[0])
+		return fmt.Errorf("unknown command %q; did you mean %s? If it is a prompt, put -- before it", args[0], near[0])
 	}
 	return nil
 }

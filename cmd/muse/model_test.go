@@ -28,6 +28,7 @@ type scenario struct {
 //	hang               no reply
 //	forever            the lines after this one repeat
 //	aside TEXT         the next reply to a request without tools, such as the judge's; the last one repeats
+//	child TEXT         the lines after this one are for the subagent whose objective holds TEXT
 //
 // %n stands for the number of the reply.
 type play struct {
@@ -35,10 +36,26 @@ type play struct {
 	replies, loop  []llmtest.Reply
 	asides         []string
 	played, judged int
+	children       map[string]*play
 }
 
 func parsePlay(script string) (*play, error) {
-	p := &play{}
+	parts := strings.Split(script, "\nchild ")
+	p, err := parsePart(parts[0])
+	for _, part := range parts[1:] {
+		if objective, lines, _ := strings.Cut(part, "\n"); err == nil {
+			p.children[objective], err = parsePart(lines)
+		}
+	}
+	return p, err
+}
+
+func isChild(r llmtest.Request) bool {
+	return len(r.Messages) > 1 && strings.HasPrefix(r.Messages[1].Text, `<runtime about="subagent">`)
+}
+
+func parsePart(script string) (*play, error) {
+	p := &play{children: map[string]*play{}}
 	list := &p.replies
 	for line := range strings.Lines(script) {
 		verb, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -69,6 +86,11 @@ func parsePlay(script string) (*play, error) {
 }
 
 func (p *play) next(request llmtest.Request) (reply llmtest.Reply) {
+	for objective, child := range p.children {
+		if isChild(request) && strings.Contains(request.Messages[0].Text, objective) {
+			return child.next(request)
+		}
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch n := p.played; {
@@ -108,7 +130,7 @@ func startModel(ts *testscript.TestScript, _ bool, args []string) {
 func requestsOf(ts *testscript.TestScript) []llmtest.Request {
 	all := ts.Value(scenarioKey{}).(*scenario).server.Requests()
 	ts.Check(llmtest.CheckPrefix(slices.DeleteFunc(slices.Clone(all), func(r llmtest.Request) bool {
-		return len(r.Tools) == 0 || strings.Contains(r.Messages[0].Text, `about="compaction"`)
+		return len(r.Tools) == 0 || isChild(r) || strings.Contains(r.Messages[0].Text, `about="compaction"`)
 	})))
 	return all
 }
@@ -121,9 +143,15 @@ func countRequests(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // request N prints a request, from 1, with each message after its role.
+// request parent prints the parent's last, and request child TEXT that of the subagent whose objective holds TEXT.
 func showRequest(ts *testscript.TestScript, _ bool, args []string) {
 	all := requestsOf(ts)
 	n, _ := strconv.Atoi(args[0])
+	for i, r := range all {
+		if args[0] == "parent" && len(r.Tools) > 0 && !isChild(r) || args[0] == "child" && isChild(r) && strings.Contains(r.Messages[0].Text, args[1]) {
+			n = i + 1
+		}
+	}
 	if n < 1 || n > len(all) {
 		ts.Fatalf("there are %d requests", len(all))
 	}

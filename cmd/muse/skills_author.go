@@ -54,6 +54,9 @@ func (c *cli) showSkill(s skills.Skill, diagnostics []skills.Diagnostic) {
 	if s.ReadOnly {
 		turn = "read-only"
 	}
+	if s.Fork {
+		turn = strings.TrimPrefix(turn+", in a subagent", ", ")
+	}
 	for _, field := range [][2]string{
 		{"id", s.ID}, {"description", s.Description}, {"when to use", s.WhenToUse}, {"scope", string(s.Scope)}, {"path", s.Path},
 		{"activation", string(s.Activation)}, {"dialect", string(s.Dialect)}, {"shadowed by", s.ShadowedBy},

@@ -28,7 +28,7 @@ func TestTypingSteersAndSideQuestionsStayOut(t *testing.T) {
 		}
 		return next(r)
 	})
-	d.start("", "look")
+	d.start("", "-- look")
 	d.Await(`Working`)
 	d.Enter("and be brief")
 	d.Enter("/btw what is a cent?")

@@ -4,14 +4,9 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/muse/muse/goals"
 	"github.com/muse/muse/internal/advice"
@@ -26,13 +21,7 @@ import (
 	"github.com/muse/muse/internal/pursuit"
 	"github.com/muse/muse/internal/sandbox"
 	"github.com/muse/muse/internal/session"
-	"github.com/muse/muse/internal/tool"
-	"github.com/muse/muse/internal/tool/dialog"
-	"github.com/muse/muse/internal/tool/files"
-	"github.com/muse/muse/internal/tool/memorytools"
-	"github.com/muse/muse/internal/tool/shell"
 	"github.com/muse/muse/internal/tool/skilltools"
-	"github.com/muse/muse/skills"
 )
 
 // Place is the user's machine and workspace, as every command sees them.
@@ -60,6 +49,8 @@ type Options struct {
 	Network        sandbox.Network
 	AllowHosts     []sandbox.Host
 	DisableSandbox bool
+
+	IsolateSubagents bool
 
 	SessionID string
 	NoLog     bool
@@ -130,6 +121,10 @@ type run struct {
 	loop      agent.Loop
 	opening   []session.Payload // logged once the turn has started
 	announced bool
+
+	// Only a subagent has these.
+	worktree  string // where it works, if it is isolated
+	usersTask string // what the user asked of its parent
 }
 
 func (s *run) connect(ctx context.Context, onRetry func(llm.Retry)) error {
@@ -157,116 +152,6 @@ func (p Place) priced(model llm.Info) llm.Info {
 		model.Price = &price
 	}
 	return model
-}
-
-// storedLog returns the path of the session's log, or "" if it has none yet.
-func (s *run) storedLog() string {
-	if s.SessionID == "" || s.NoLog {
-		return ""
-	}
-	return session.Find(s.Paths.Sessions(), s.SessionID)
-}
-
-// checkStart refuses a request that makes sense only in a session that exists.
-func (s *run) checkStart(r request) error {
-	path := s.storedLog()
-	if path == "" && r.empty() {
-		return event.Misuse("no_prompt", errors.New(`there is nothing to do; give a prompt, as in muse exec "explain this project", or --goal`))
-	}
-	if path == "" && r.requireVerified && r.order.Verb == "" {
-		return event.Misuse("no_goal", errors.New("--require-verified belongs to a goal; add --goal"))
-	}
-	return nil
-}
-
-// openLog continues the session if it exists, after passing its records to replay, and otherwise starts it.
-func (s *run) openLog(replay func(session.Record)) error {
-	path := s.storedLog()
-	s.SessionID = cmp.Or(s.SessionID, uuid.NewString())
-	if s.NoLog {
-		s.log = &session.Log{}
-		s.folder = filepath.Join(os.TempDir(), "muse-session-"+uuid.NewString()) // made only if a goal is pinned
-	} else if err := s.openFile(cmp.Or(path, session.NewPath(s.Paths.Sessions(), s.SessionID, time.Now())), replay); err != nil {
-		return err
-	}
-	s.log.Follow(s.apply)
-	s.log.Follow(s.Follow)
-	if s.started.Writer == "" {
-		s.log.Append(session.Started{Writer: session.Writer, SessionID: s.SessionID, Workspace: s.Workspace.Dir})
-	} else if s.started.Workspace != s.Workspace.Dir {
-		return event.Misuse("wrong_workspace", fmt.Errorf("session %s belongs to %s; pass that as --workspace", s.SessionID, s.started.Workspace))
-	}
-	return s.log.Err()
-}
-
-func (s *run) openFile(path string, replay func(session.Record)) error {
-	log, torn, err := session.Open(path, event.Kinds(), replay)
-	if errors.Is(err, os.ErrPermission) {
-		return fmt.Errorf("%w; set XDG_DATA_HOME to a folder that you can write, or pass --no-session-log", err)
-	} else if err != nil {
-		return err
-	}
-	if s.log, s.folder = log, filepath.Dir(path); torn {
-		s.opening = append(s.opening, event.Notice{Code: "torn_log", Text: "The session's last record was cut short, and has been dropped."})
-	}
-	return nil
-}
-
-func (s *run) wire() {
-	s.wireGate()
-	policy := s.sandboxPolicy()
-	if policy.AllowHosts = s.AllowHosts; s.gate.Ask != nil {
-		policy.Ask = s.gate.Connect
-	}
-	s.box = sandbox.New(policy)
-	s.driver.Log, s.driver.Meter, s.driver.Confirm = s.log, &s.meter, s.Confirm
-	s.driver.Auditor = &goals.Auditor{
-		Workspace: s.Workspace.Dir, Store: filepath.Join(s.folder, "pins"), Run: s.runCheck, Judge: s.judge(event.Judge),
-	}
-	s.equip()
-}
-
-// equip wires what depends on the model and the skills, which can change between turns.
-func (s *run) equip() {
-	s.compactor.Next, s.compactor.Summariser = shown{s.metered(event.Agent), s.OnText}, s.metered(event.Compaction)
-	s.compactor.Window, s.compactor.Log, s.compactor.Keep = cmp.Or(s.ContextWindow, defaultWindow), s.log, s.keep
-	s.shelf = skilltools.Shelf{
-		Catalog: s.library.Catalog, ProjectDir: s.Workspace.Root(), SessionID: s.SessionID,
-		MaxBytes: s.ContextWindow * bytesPerToken / 3,
-	}
-	s.wireAdvice()
-	s.loop = agent.Loop{
-		Model: &s.compactor, Log: s.log, Transcript: &s.transcript, Approve: s.approve,
-		Advisers: []agent.Adviser{s.awaitUser, s.driver.Advise, s.warn, s.advice.Advise, s.steer},
-		Tools: slices.Concat(
-			files.Tools(files.Bounds{Workspace: s.Workspace.Dir, ResolveRead: s.box.ResolveRead, ResolveWrite: s.resolveWrite}),
-			[]tool.Tool{shell.Tool(s.box, s.readOnly), dialog.WriteTodos(), dialog.RequestUserInput(), dialog.SubmitPlan(s.Workspace.Dir)},
-			s.shelf.Tools(), s.driver.Tools(), memorytools.Tools(s.notes),
-		),
-	}
-	s.attachExtensions()
-}
-
-func (s *run) sandboxPolicy() sandbox.Policy {
-	policy := s.SandboxPolicy()
-	policy.Network, policy.Disabled = s.Network, s.DisableSandbox
-	return policy
-}
-
-// SandboxPolicy returns the default bounds of commands in this place.
-func (p Place) SandboxPolicy() sandbox.Policy {
-	policy := sandbox.Policy{
-		Workspace: p.Workspace.Dir, RepoRoot: p.Workspace.RepoRoot, Home: p.Paths.Home, CacheDir: p.Paths.Cache,
-		Hidden: p.Paths.Private(), Env: os.Environ(), SecretVariables: llm.KeyVariables(),
-	}
-	for _, root := range skills.UserRoots(p.Paths.Home, p.Paths.Config) {
-		policy.Readable = append(policy.Readable, root.Dir)
-	}
-	return policy
-}
-
-func (s *run) metered(spender string) llm.Model {
-	return meter.Model{Next: s.model, Info: s.info, Spender: spender, Meter: &s.meter, Log: s.log}
 }
 
 func (s *run) close() {

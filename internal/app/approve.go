@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/gate"
 	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/subagent"
 	"github.com/muse/muse/internal/tool"
 	"github.com/muse/muse/internal/tool/dialog"
 )
@@ -47,13 +49,18 @@ func (s *run) approve(ctx context.Context, name string, action tool.Action) sess
 	default:
 		policy.Mode = approval.OnRequest // the user's own notes need no approval
 	}
-	return s.gate.Decide(ctx, policy, call, strings.TrimSpace(s.driver.Goal().Objective+"\n"+s.current.prompt), &s.hooks)
+	return s.gate.Decide(ctx, policy, call, s.task(), &s.hooks)
+}
+
+// task is what the user asked for. A subagent's own objective is only a model's word for it.
+func (s *run) task() string {
+	return cmp.Or(s.usersTask, strings.TrimSpace(s.driver.Goal().Objective+"\n"+s.current.prompt))
 }
 
 // outOfTurn says why the state of the turn rules an action out, or returns "".
 func (s *run) outOfTurn(name string, action tool.Action) string {
 	switch {
-	case !action.HasEffect():
+	case !action.HasEffect() && name != subagent.SpawnTool:
 		return ""
 	case s.driver.Ended(): // or the workspace would no longer be the one that was audited
 		return fmt.Sprintf("the goal is %s, so nothing more may change in this turn", s.driver.Goal().Status)
@@ -87,7 +94,7 @@ func (s *run) isTeamNote(path string) bool {
 }
 
 func (s *run) approvalPolicy(action tool.Action) approval.Policy {
-	policy := approval.Policy{Mode: s.ApprovalMode, ReadOnly: s.readOnly(), Unsandboxed: s.DisableSandbox, Workspace: s.Workspace.Dir}
+	policy := approval.Policy{Mode: s.ApprovalMode, ReadOnly: s.readOnly(), Unsandboxed: s.DisableSandbox, Workspace: s.dir()}
 	for _, skill := range s.current.skills {
 		if !action.Remote || !policy.ReadOnly || skill.ReadOnly { // or loading any other skill would open a read-only turn
 			policy.Allow = append(policy.Allow, rules(skill.AllowedTools)...)

@@ -68,11 +68,10 @@ func (s *run) extend(ctx context.Context) (err error) {
 
 // attachExtensions adds them to a loop that has just been built.
 func (s *run) attachExtensions() {
-	s.hooks.Log, s.hooks.SessionID, s.hooks.Dir = s.log, s.SessionID, s.Workspace.Dir
+	s.hooks.Log, s.hooks.SessionID, s.hooks.Dir = s.log, s.SessionID, s.dir()
 	s.compactor.Around = s.hooks.Compaction
 	s.compactor.Next = s.hooks.Model(s.compactor.Next, &s.transcript)
 	s.loop.Tools = s.hooks.Tools(slices.Concat(s.loop.Tools, s.servers.Tools()))
-	s.loop.Advisers = slices.Insert(s.loop.Advisers, 0, s.hooks.Adviser(&s.transcript))
 }
 
 // admit puts a request for the model to the hooks, before it has any effect.

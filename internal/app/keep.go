@@ -22,6 +22,7 @@ func (s *run) keep(room int) string {
 	for _, skill := range s.current.skills {
 		summary, _ := s.library.Catalog.Find(skill.ID)
 		switch body := s.current.bodyOf(skill.ID); {
+		case skill.Forked:
 		case body != "" && (len(body) <= room || summary.Scope == skills.BuiltIn):
 			parts, room = append(parts, body), room-len(body)
 		case summary.ModelVisible():

@@ -35,6 +35,7 @@ const (
 
 // spareTools are left out of a prompt that is too big for its window, in this order. They still work if called.
 var spareTools = []string{
+	"subagent_read_result", "subagent_status", "subagent_send_message", "subagent_cancel", "subagent_wait", "subagent_spawn",
 	"edit_memory", "write_todos", "get_goal", "add_memory", "read_memory", "request_user_input", "submit_plan",
 	"report_progress", "propose_check", "search", "search_skills",
 }
@@ -47,7 +48,7 @@ func (p Place) CatalogBudget(window int) int {
 // fixPrompt returns what every request of the session will start with, and notices of what it leaves out.
 // Apart from the project's rules, that takes at most a third of the window.
 func (s *run) fixPrompt() []session.Payload {
-	fixed := session.PromptFixed{Trusted: s.Workspace.Trusted, System: systemPrompt + fmt.Sprintf("\nWorkspace: %s (%s)\n", text.Printable(s.Workspace.Dir), runtime.GOOS)}
+	fixed := session.PromptFixed{Trusted: s.Workspace.Trusted, System: systemPrompt + fmt.Sprintf("\nWorkspace: %s (%s)\n", text.Printable(s.dir()), runtime.GOOS)}
 	for _, t := range s.loop.Tools {
 		fixed.Tools = append(fixed.Tools, t.Spec)
 	}
@@ -56,9 +57,10 @@ func (s *run) fixPrompt() []session.Payload {
 		return cmp.Or(s.ContextWindow, defaultWindow)/3*bytesPerToken - size(fixed) - len(skillsPrompt) - 20
 	}
 	for _, name := range spareTools {
-		if room() < leastCatalog {
-			fixed.Tools = slices.DeleteFunc(fixed.Tools, func(t llm.Spec) bool { return t.Name == name })
+		if room() >= leastCatalog {
+			break
 		}
+		fixed.Tools = slices.DeleteFunc(fixed.Tools, func(t llm.Spec) bool { return t.Name == name })
 	}
 
 	var notices []session.Payload

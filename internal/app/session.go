@@ -12,6 +12,7 @@ import (
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/mcp"
 	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/subagent"
 	"github.com/muse/muse/skills"
 )
 
@@ -137,6 +138,9 @@ func (s *Session) Servers(ctx context.Context) ([]mcp.Status, error) {
 	err := s.extend(ctx)
 	return s.servers.Status(), err
 }
+
+// Crew returns the session's subagents.
+func (s *Session) Crew() *subagent.Crew { return &s.crew }
 
 // Reload scans the skills and reads their activation again. The prompt's catalog stays as it was fixed.
 func (s *Session) Reload(ctx context.Context) (err error) {

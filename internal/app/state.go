@@ -12,6 +12,7 @@ import (
 	"github.com/muse/muse/internal/meter"
 	"github.com/muse/muse/internal/pursuit"
 	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/subagent"
 	"github.com/muse/muse/internal/tool/dialog"
 )
 
@@ -23,6 +24,7 @@ type state struct {
 	driver     pursuit.Driver
 	advice     advice.Host
 	compactor  compact.Compactor
+	crew       subagent.Crew
 	trusted    bool // when the prompt was fixed
 	current    turnState
 }
@@ -53,6 +55,7 @@ func (s *state) apply(r session.Record) {
 	s.current.apply(r.Event)
 	s.advice.Apply(r.Event)
 	s.compactor.Apply(r.Event)
+	s.crew.Apply(r.Event)
 	switch e := r.Event.(type) {
 	case session.Started:
 		s.started = e

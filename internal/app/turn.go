@@ -28,6 +28,7 @@ func (s *run) turn(ctx context.Context, r request) event.Terminal {
 	s.opening = nil
 	s.log.Append(s.transcript.Unanswered()...)
 	s.announce()
+	s.crew.Recover()
 
 	// A goal that an earlier turn completed is history, unless the user asks about it.
 	concernsGoal := (s.driver.Goal().Open() || r.order.Verb != "" || r.empty()) && r.answer == "" && !r.compact
@@ -40,9 +41,13 @@ func (s *run) turn(ctx context.Context, r request) event.Terminal {
 		concernsGoal = false
 	}
 	if err == nil && ready {
+		err = s.timed(ctx, func(ctx context.Context) error { return s.runForks(ctx, r) })
+	}
+	if err == nil && ready {
 		s.awaitIndex()
 		err = s.timed(ctx, s.work)
 	}
+	s.crew.Dismiss(err)
 
 	terminal := s.ending(err, r)
 	if concernsGoal && s.driver.Goal().Status != "" {
@@ -149,9 +154,14 @@ func (s *run) compactNow(ctx context.Context, focus string) error {
 
 func (s *run) invoke(ctx context.Context, invocations []invocation) error {
 	for _, invoked := range invocations {
-		s.log.Append(skilltools.Loaded(invoked.skill, true)) // all first, so that their rules bind every !`command`
+		loaded := skilltools.Loaded(invoked.skill, true)
+		loaded.Forked = invoked.skill.Fork
+		s.log.Append(loaded) // all first, so that their rules bind every !`command`
 	}
 	for _, invoked := range invocations {
+		if invoked.skill.Fork {
+			continue
+		}
 		body, err := s.shelf.Present(invoked.skill, invoked.arguments, func(command string) (string, error) { return s.inline(ctx, command) })
 		if err != nil {
 			return event.Fail("skill_not_loaded", err)
@@ -173,9 +183,9 @@ func (s *run) inline(ctx context.Context, command string) (string, error) {
 }
 
 // awaitUser ends a turn that has put something to the user. It comes first, so such a turn is not audited.
-func (s *run) awaitUser(context.Context, agent.Moment) (agent.Verdict, error) {
+func (s *run) awaitUser(ctx context.Context, _ agent.Moment) (agent.Verdict, error) {
 	if s.current.waitsFor != "" {
-		return agent.End, nil
+		return agent.End, s.crew.Wait(ctx)
 	}
 	return agent.Proceed, nil
 }

@@ -24,6 +24,7 @@ type Settings struct {
 	ManagedHooksPath    string                       `json:"managed_hooks_path"`
 	MCPServers          map[string]MCPServer         `json:"mcp_servers"`
 	MCPServersCamel     map[string]MCPServer         `json:"mcpServers"`
+	SubagentConcurrency int                          `json:"subagent_concurrency"`
 
 	keys map[string]json.RawMessage
 }
@@ -59,8 +60,8 @@ func (s Settings) check() error {
 			return fmt.Errorf("prices of %q are negative; give USD per million tokens", model)
 		}
 	}
-	if min(s.SkillCatalogBytes, s.ObserverWaitMS, s.ObserverModelWaitMS) < 0 {
-		return errors.New("skill_catalog_bytes, observer_wait_ms and observer_model_wait_ms cannot be negative")
+	if min(s.SkillCatalogBytes, s.ObserverWaitMS, s.ObserverModelWaitMS, s.SubagentConcurrency) < 0 {
+		return errors.New("skill_catalog_bytes, observer_wait_ms, observer_model_wait_ms and subagent_concurrency cannot be negative")
 	}
 	return nil
 }

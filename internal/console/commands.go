@@ -39,6 +39,7 @@ func commands() []command {
 		{"skills", "[reload | import]", "Browse and toggle skills", false, (*Console).skills},
 		{"observers", "[NAME MODE]", "Modes, mute and proposals", true, (*Console).observers},
 		{"memory", "[TEXT | add TEXT]", "List, search or add notes", true, (*Console).memory},
+		{"agents", "[steer | stop ID]", "Show, steer or stop subagents", true, (*Console).agents},
 		{"mcp", "", "MCP servers and their tools", false, (*Console).servers},
 		{"btw", "QUESTION", "Ask outside the conversation", true, (*Console).aside},
 		{"usage", "", "Tokens and cost, by spender", true, (*Console).usage},

@@ -18,6 +18,7 @@ func Kinds() session.Kinds {
 	return session.KindsOf(
 		TurnStarted{}, Pursuit{}, Allowance{}, ModelUsage{}, Note{}, Notice{}, Todos{}, SkillLoaded{}, Question{}, PlanSaved{},
 		Proposal{}, Outcome{}, Reminder{}, ObserverEffort{}, Terminal{}, UserCommand{},
+		SubagentSpawned{}, SubagentStarted{}, SubagentEnded{}, SubagentReported{},
 		goals.Pinned{}, goals.Amended{}, goals.Progress{}, goals.Audit{}, goals.Changed{}, goals.Cleared{},
 	)
 }
@@ -44,11 +45,12 @@ const (
 	Judge         = "judge"
 	ApprovalJudge = "approval_judge"
 	Compaction    = "compaction"
+	Subagent      = "subagent"
 	Aside         = "btw" // a side question, of which only the cost is logged
 )
 
 // OwnSpenders lists those.
-var OwnSpenders = []string{Agent, Judge, ApprovalJudge, Compaction, Aside}
+var OwnSpenders = []string{Agent, Judge, ApprovalJudge, Compaction, Subagent, Aside}
 
 // ModelUsage is what one model call spent.
 type ModelUsage struct {
@@ -118,6 +120,7 @@ type SkillLoaded struct {
 	ID              string       `json:"id"`
 	Scope           skills.Scope `json:"scope"`
 	ByUser          bool         `json:"by_user"`
+	Forked          bool         `json:"forked,omitempty"` // the body went to a subagent
 	ReadOnly        bool         `json:"read_only,omitempty"`
 	AllowedTools    []string     `json:"allowed_tools,omitempty"`
 	DisallowedTools []string     `json:"disallowed_tools,omitempty"`

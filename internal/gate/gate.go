@@ -54,7 +54,8 @@ type Gate struct {
 	Judge     func(ctx context.Context, instructions, evidence string) (string, error)
 	Ask       Asker
 
-	allow, deny []approval.Rule
+	*shared  // set by Load
+	subagent string
 }
 
 // Load reads the stored rules. A file that cannot be read is an error, since it may hold a deny.
@@ -63,6 +64,11 @@ func (g *Gate) Load() error {
 	if err != nil {
 		return err
 	}
+	if g.shared == nil {
+		g.shared = &shared{asking: make(chan struct{}, 1)}
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	if g.allow, err = parse(stored.Allow, approval.AllowPrefix); err == nil {
 		g.deny, err = parse(stored.Deny, approval.DenyPrefix)
 	}
@@ -86,8 +92,7 @@ func parse(prefixes [][]string, read func([]string) (approval.Rule, error)) (rul
 // Decide reviews a call under the policy and the stored rules. task is what the user asked for.
 // The hooks are those of the loop that makes the call, and may be nil.
 func (g *Gate) Decide(ctx context.Context, policy approval.Policy, call approval.Call, task string, hooks *hook.Runner) session.Decision {
-	policy.Allow, policy.Deny = append(policy.Allow, g.allow...), append(policy.Deny, g.deny...)
-	v := policy.Review(call)
+	v := g.review(policy, call)
 	d := session.Decision{Review: string(v.Outcome), By: "policy", Protected: v.Protected}
 	said := g.consult(ctx, hooks, call, v)
 	if said.Ruling == hook.Ask && v.Outcome == approval.Allowed {
@@ -172,7 +177,7 @@ func (g *Gate) askUser(ctx context.Context, action string, v approval.Verdict) (
 		spelled = append(spelled, strings.Join(prefix, " ")+" …")
 	}
 	why, _, _ := strings.Cut(v.Reason, "; ") // the rest is advice for the model
-	switch g.Ask(ctx, Question{Action: action, Stage: v.Stage, Reason: why, Always: strings.Join(spelled, ", ")}) {
+	switch g.ask(ctx, Question{Action: action, Stage: v.Stage, Reason: why, Always: strings.Join(spelled, ", ")}) {
 	case Reject:
 		return false, fmt.Sprintf("the user rejected `%s`; go on without it, or ask what they would prefer", v.Stage)
 	case Always:
@@ -186,7 +191,7 @@ func (g *Gate) askUser(ctx context.Context, action string, v approval.Verdict) (
 // Connect puts a command's first connection to a destination to the user.
 func (g *Gate) Connect(ctx context.Context, to sandbox.Destination) bool {
 	what := fmt.Sprintf("connect to %s (%s)", to, to.Protocol)
-	allowed := g.Ask(ctx, Question{Action: what, Stage: what, Reason: "it reaches past the sandbox"}) != Reject
+	allowed := g.ask(ctx, Question{Action: what, Stage: what, Reason: "it reaches past the sandbox"}) != Reject
 	g.Log.Append(event.Connection{Host: to.String(), Protocol: to.Protocol, Allowed: allowed})
 	return allowed
 }

@@ -39,7 +39,7 @@ func (m Model) Complete(ctx context.Context, request llm.Request) (llm.Reply, er
 	reply, err := m.Next.Complete(ctx, request)
 	switch {
 	case err == nil:
-	case m.Background && ctx.Err() != nil:
+	case (m.Background || m.Spender == event.Subagent) && ctx.Err() != nil: // the run goes on, so the call must count
 		reply.Usage = estimate
 	default:
 		m.Meter.release(m.Spender)

@@ -43,6 +43,10 @@ func (p *Printer) Print(r session.Record) {
 		}
 	case event.SkillLoaded:
 		p.row("Loaded skill %s · %s", e.ID, e.Scope)
+	case event.SubagentStarted:
+		p.row("Subagent %s started", e.ID)
+	case event.SubagentEnded:
+		p.row("Subagent %s %s", e.ID, e.Outcome())
 	case event.Reminder:
 		p.reminder(e)
 	case event.Todos:

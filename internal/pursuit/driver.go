@@ -25,9 +25,17 @@ var (
 	noCheckPrompt string
 )
 
+// Helpers are the subagents, whose work an audit must wait for.
+type Helpers interface {
+	Busy() bool
+	// Collect waits for them all, and returns the results that the model has not seen with the events to log once it has.
+	Collect(context.Context) (news string, seen []session.Payload, err error)
+}
+
 // A Driver holds a session's goal. It must follow Log.
 type Driver struct {
 	Auditor *goals.Auditor
+	Helpers Helpers
 	Log     *session.Log
 	Meter   *meter.Meter
 	Confirm Confirmer // nil where no one can be asked
@@ -153,6 +161,10 @@ func (d *Driver) Terms() string {
 }
 
 func (d *Driver) watchStep(ctx context.Context) agent.Verdict {
+	works := func(c llm.Call) bool { return c.Name != "subagent_wait" && c.Name != "subagent_status" }
+	if !slices.ContainsFunc(d.turn.calls, works) && d.Helpers.Busy() { // waiting is no stall
+		return agent.Proceed
+	}
 	d.turn.pace = d.turn.watch.Step(d.turn.evidence, func() string {
 		digest, _ := d.Auditor.Digest(ctx, d.goal) // a workspace that cannot be read shows no progress
 		return digest

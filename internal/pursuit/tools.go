@@ -116,6 +116,9 @@ func (d *Driver) updateGoal(args update) (tool.Action, error) {
 		return tool.Answer(args.Status, "The goal is blocked.", goals.Changed{Status: goals.Blocked, Reason: reason}), nil
 	}
 	return tool.Action{Summary: args.Status, Run: func(ctx context.Context) (tool.Result, error) {
+		if news, seen, err := d.Helpers.Collect(ctx); news != "" || err != nil {
+			return tool.Result{Output: "There was no audit, since subagents had results for you. Use them, and ask again.\n\n" + news, Events: seen}, err
+		}
 		audit, err := d.audit(ctx, d.Auditor.Audit)
 		feedback := audit.Feedback()
 		if audit.Passed {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -70,7 +71,7 @@ func (s *Sandbox) confinedEnv(at site, temp string) []string {
 
 // workspaceCache is this workspace's folder under CacheDir.
 func (s *Sandbox) workspaceCache() string {
-	sum := sha256.Sum256([]byte(s.view().workspace))
+	sum := sha256.Sum256([]byte(cmp.Or(s.policy.CacheOf, s.view().workspace)))
 	return filepath.Join(realPath(s.policy.CacheDir), "sandbox", fmt.Sprintf("%x", sum[:8]))
 }
 

@@ -70,6 +70,15 @@ func (s *Sandbox) dispatch(ctx context.Context, c Command) (Result, error) {
 // allWriters is the share of a command that must run alone.
 const allWriters = 1 << 30
 
+// Alone runs f while no command can write to the workspace, so that f may add a protected folder.
+func (s *Sandbox) Alone(ctx context.Context, f func() error) error {
+	if err := s.writers.Acquire(ctx, allWriters); err != nil {
+		return err
+	}
+	defer s.writers.Release(allWriters)
+	return f()
+}
+
 // runGuarded runs a command that may write to the workspace.
 func (s *Sandbox) runGuarded(ctx context.Context, c Command) (Result, error) {
 	share, reachOf := int64(1), s.ordinaryReach

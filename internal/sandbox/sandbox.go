@@ -21,6 +21,7 @@ type Policy struct {
 	RepoRoot  string // the git root, or ""
 	Home      string
 	CacheDir  string // holds build caches, and what is moved out of the workspace
+	CacheOf   string // another workspace, with links resolved, whose build caches this one shares; or ""
 
 	Readable []string // folders that stay visible even under /tmp or /run
 	Hidden   []string // hidden along with the well-known credential stores under Home

@@ -205,7 +205,7 @@ func TestProgress(t *testing.T) {
 func TestNotes(t *testing.T) {
 	builtIn, _ := skills.Scan(skills.Root{Dir: files{"plan/SKILL.md": md("plan")}.folder(t)})
 	src := files{
-		"plan/SKILL.md": "---\ndescription: d\ncontext: fork\nallowed-tools: Bash(absent-a:*), Bash(git add *)\nmetadata: {needs: {bins: [absent-b, sh]}}\n---\n" +
+		"plan/SKILL.md": "---\ndescription: d\ncontext: fork\nagent: Explore\nallowed-tools: Bash(absent-a:*), Bash(git add *)\nmetadata: {needs: {bins: [absent-b, sh]}}\n---\n" +
 			"Now: !`absent-c --all`\nHid\u200bden.\nRun ~/.claude/skills/plan/go.py.",
 		"plan/go.py": "#!/usr/bin/env absent-d\n", "plan/gone": "-> nowhere", "plan/loop": "-> ..",
 	}.folder(t)
@@ -214,9 +214,9 @@ func TestNotes(t *testing.T) {
 		"shadows the built-in skill plan, which stays reachable as builtin:plan",
 		"runs commands when it is invoked: !`absent-c --all`",
 		"names programs that are not installed: absent-a, absent-b, absent-c",
-		"these fields do not carry over: context",
+		"these fields do not carry over: agent",
 		"holds scripts, which were not run: go.py",
-		"holds hidden Unicode: U+200B in SKILL.md:8",
+		"holds hidden Unicode: U+200B in SKILL.md:9",
 		"its scripts need programs that are not installed: absent-d",
 		"names paths in another tool's folder, which were left as they are: .claude/skills/plan/go.py",
 		"left out: the broken link gone, the broken link loop",

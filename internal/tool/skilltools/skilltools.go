@@ -21,6 +21,9 @@ type Shelf struct {
 	Catalog               *skills.Catalog
 	ProjectDir, SessionID string
 	MaxBytes              int // of a body, past which the rest is left to read_file; 0 for no limit
+
+	// Fork, if set, returns the action that runs a skill with context: fork elsewhere, or false if it is to be read here.
+	Fork func(skill skills.Skill, arguments string) (tool.Action, bool)
 }
 
 // Tools returns read_skill and search_skills.
@@ -54,6 +57,11 @@ func (s Shelf) read(args readArgs) (tool.Action, error) {
 	skill, err := s.Catalog.Load(summary.ID)
 	if err != nil {
 		return tool.Action{}, err
+	}
+	if skill.Fork && s.Fork != nil {
+		if action, forked := s.Fork(skill, args.Arguments); forked {
+			return action, nil
+		}
 	}
 	body, err := s.Present(skill, args.Arguments, nil)
 	return tool.Answer(skill.ID, body, Loaded(skill, false)), err

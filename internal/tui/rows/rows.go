@@ -54,6 +54,10 @@ func (t *Transcript) Add(payload session.Payload) []string {
 		return t.row(style.Wrap(style.Warn.Text("  ! "), style.Dim.Text(e.Text), t.Width))
 	case event.SkillLoaded:
 		return t.quiet("Loaded skill " + e.ID + " · " + string(e.Scope))
+	case event.SubagentStarted:
+		return t.quiet("Subagent " + e.ID + " started")
+	case event.SubagentEnded:
+		return t.quiet("Subagent " + e.ID + " " + e.Outcome())
 	case event.Reminder:
 		if e.Observer == "goal" {
 			return t.quiet("Goal reminder: " + e.Text)

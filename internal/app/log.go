@@ -1,0 +1,68 @@
+package app
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/session"
+)
+
+// storedLog returns the path of the session's log, or "" if it has none yet.
+func (s *run) storedLog() string {
+	if s.SessionID == "" || s.NoLog {
+		return ""
+	}
+	return session.Find(s.Paths.Sessions(), s.SessionID)
+}
+
+// checkStart refuses a request that makes sense only in a session that exists.
+func (s *run) checkStart(r request) error {
+	path := s.storedLog()
+	if path == "" && r.empty() {
+		return event.Misuse("no_prompt", errors.New(`there is nothing to do; give a prompt, as in muse exec "explain this project", or --goal`))
+	}
+	if path == "" && r.requireVerified && r.order.Verb == "" {
+		return event.Misuse("no_goal", errors.New("--require-verified belongs to a goal; add --goal"))
+	}
+	return nil
+}
+
+// openLog continues the session if it exists, after passing its records to replay, and otherwise starts it.
+func (s *run) openLog(replay func(session.Record)) error {
+	path := s.storedLog()
+	s.SessionID = cmp.Or(s.SessionID, uuid.NewString())
+	if s.NoLog {
+		s.log = &session.Log{}
+		s.folder = filepath.Join(os.TempDir(), "muse-session-"+uuid.NewString()) // made only if a goal is pinned
+	} else if err := s.openFile(cmp.Or(path, session.NewPath(s.Paths.Sessions(), s.SessionID, time.Now())), replay); err != nil {
+		return err
+	}
+	s.log.Follow(s.apply)
+	s.log.Follow(s.Follow)
+	if s.started.Writer == "" {
+		s.log.Append(session.Started{Writer: session.Writer, SessionID: s.SessionID, Workspace: s.Workspace.Dir})
+	} else if s.started.Workspace != s.Workspace.Dir {
+		return event.Misuse("wrong_workspace", fmt.Errorf("session %s belongs to %s; pass that as --workspace", s.SessionID, s.started.Workspace))
+	}
+	return s.log.Err()
+}
+
+func (s *run) openFile(path string, replay func(session.Record)) error {
+	log, torn, err := session.Open(path, event.Kinds(), replay)
+	if errors.Is(err, os.ErrPermission) {
+		return fmt.Errorf("%w; set XDG_DATA_HOME to a folder that you can write, or pass --no-session-log", err)
+	} else if err != nil {
+		return err
+	}
+	if s.log, s.folder = log, filepath.Dir(path); torn {
+		s.opening = append(s.opening, event.Notice{Code: "torn_log", Text: "The session's last record was cut short, and has been dropped."})
+	}
+	return nil
+}

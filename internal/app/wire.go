@@ -1,0 +1,99 @@
+package app
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/agent"
+	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/meter"
+	"github.com/muse/muse/internal/sandbox"
+	"github.com/muse/muse/internal/tool"
+	"github.com/muse/muse/internal/tool/dialog"
+	"github.com/muse/muse/internal/tool/files"
+	"github.com/muse/muse/internal/tool/memorytools"
+	"github.com/muse/muse/internal/tool/shell"
+	"github.com/muse/muse/internal/tool/skilltools"
+	"github.com/muse/muse/internal/tree"
+	"github.com/muse/muse/skills"
+)
+
+func (s *run) wire() {
+	s.wireGate()
+	s.box = s.newSandbox()
+	s.wireCrew()
+	s.driver.Log, s.driver.Meter, s.driver.Confirm = s.log, &s.meter, s.Confirm
+	s.driver.Auditor = &goals.Auditor{
+		Workspace: s.Workspace.Dir, Store: filepath.Join(s.folder, "pins"), Run: s.runCheck, Judge: s.judge(event.Judge),
+	}
+	s.equip()
+}
+
+// equip wires what depends on the model and the skills, which can change between turns.
+func (s *run) equip() {
+	s.compactor.Next, s.compactor.Summariser = shown{s.metered(event.Agent), s.OnText}, s.metered(event.Compaction)
+	s.compactor.Window, s.compactor.Log, s.compactor.Keep = cmp.Or(s.ContextWindow, defaultWindow), s.log, s.keep
+	s.shelf = skilltools.Shelf{
+		Catalog: s.library.Catalog, ProjectDir: s.Workspace.Root(), SessionID: s.SessionID,
+		MaxBytes: s.ContextWindow * bytesPerToken / 3, Fork: s.fork,
+	}
+	s.wireAdvice()
+	s.loop = agent.Loop{
+		Model: &s.compactor, Log: s.log, Transcript: &s.transcript, Approve: s.approve,
+		Advisers: slices.Concat(
+			[]agent.Adviser{s.awaitUser}, s.crew.Lead(s.hooks.Adviser(&s.transcript), s.driver.Advise, s.warn, s.advice.Advise), []agent.Adviser{s.steer},
+		),
+		Tools: slices.Concat(
+			s.workTools(), []tool.Tool{dialog.RequestUserInput(), dialog.SubmitPlan(s.Workspace.Dir)}, s.driver.Tools(), s.crew.Tools(),
+		),
+	}
+	s.attachExtensions()
+}
+
+// workTools are those that a subagent has too.
+func (s *run) workTools() []tool.Tool {
+	return slices.Concat(
+		files.Tools(files.Bounds{Workspace: s.dir(), ResolveRead: s.box.ResolveRead, ResolveWrite: s.resolveWrite}),
+		[]tool.Tool{shell.Tool(s.box, s.readOnly), dialog.WriteTodos()}, s.shelf.Tools(), memorytools.Tools(s.notes),
+	)
+}
+
+// dir is where the tools work. Trust, rules and approvals stay those of the workspace.
+func (s *run) dir() string { return cmp.Or(s.worktree, s.Workspace.Dir) }
+
+func (s *run) newSandbox() *sandbox.Sandbox {
+	policy := s.sandboxPolicy()
+	if policy.AllowHosts = s.AllowHosts; s.gate.Ask != nil {
+		policy.Ask = s.gate.Connect
+	}
+	if s.worktree != "" {
+		policy.Workspace, policy.RepoRoot, policy.CacheOf = s.worktree, tree.RepoRoot(s.worktree), s.Workspace.Dir
+	}
+	return sandbox.New(policy)
+}
+
+func (s *run) sandboxPolicy() sandbox.Policy {
+	policy := s.SandboxPolicy()
+	policy.Network, policy.Disabled = s.Network, s.DisableSandbox
+	return policy
+}
+
+// SandboxPolicy returns the default bounds of commands in this place.
+func (p Place) SandboxPolicy() sandbox.Policy {
+	policy := sandbox.Policy{
+		Workspace: p.Workspace.Dir, RepoRoot: p.Workspace.RepoRoot, Home: p.Paths.Home, CacheDir: p.Paths.Cache,
+		Hidden: p.Paths.Private(), Env: os.Environ(), SecretVariables: llm.KeyVariables(),
+	}
+	for _, root := range skills.UserRoots(p.Paths.Home, p.Paths.Config) {
+		policy.Readable = append(policy.Readable, root.Dir)
+	}
+	return policy
+}
+
+func (s *run) metered(spender string) llm.Model {
+	return meter.Model{Next: s.model, Info: s.info, Spender: spender, Meter: &s.meter, Log: s.log}
+}

@@ -1,0 +1,31 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/muse/muse/internal/subagent"
+)
+
+func (c *Console) agents(_ context.Context, arguments string) error {
+	crew := c.current().Crew()
+	verb, rest := cutWord(arguments)
+	id, message := cutWord(rest)
+	switch verb = strings.ToLower(verb); {
+	case verb == "":
+		c.screen.Say(bullets(strings.Split(crew.Status(), "\n")))
+	case id != "" && (verb == "steer" || verb == "interrupt"):
+		outcome, err := crew.Send(subagent.User, id, message, verb == "interrupt")
+		if err != nil {
+			return err
+		}
+		c.screen.Say(literal(outcome))
+	case id != "" && verb == "stop":
+		_, err := crew.Cancel(subagent.User, id) // the log tells of its end
+		return err
+	default:
+		return errors.New("use /agents, /agents steer ID MESSAGE, /agents interrupt ID MESSAGE or /agents stop ID")
+	}
+	return nil
+}

@@ -1,0 +1,56 @@
+package event
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/internal/worktree"
+)
+
+// SubagentSpawned queues a child. It is synced before the child's worktree is made.
+type SubagentSpawned struct {
+	ID        string         `json:"id"`
+	Role      string         `json:"role"`
+	Objective string         `json:"objective"`
+	Worktree  *worktree.Tree `json:"worktree,omitempty"`
+}
+
+// SubagentStarted is synced before the child does anything.
+type SubagentStarted struct {
+	ID string `json:"id"`
+}
+
+// SubagentEnded says what became of a child.
+type SubagentEnded struct {
+	ID     string         `json:"id"`
+	Status Status         `json:"status"`
+	Reason string         `json:"reason,omitempty"`
+	Answer string         `json:"answer"`
+	Work   *worktree.Work `json:"work,omitempty"` // only of an isolated child
+}
+
+// Outcome says in a line how the child ended, and where its work is.
+func (e SubagentEnded) Outcome() string {
+	line := strings.TrimSuffix(string(e.Status)+": "+e.Reason, ": ")
+	if e.Work != nil && e.Work.Branch != "" {
+		line += " · branch " + e.Work.Branch
+	}
+	if e.Work != nil && e.Work.Kept != "" {
+		line += fmt.Sprintf(" · the worktree %s is kept, since %s", text.Printable(e.Work.Kept), e.Work.Why)
+	}
+	return line
+}
+
+// SubagentReported says that the model has been given a child's result.
+type SubagentReported struct {
+	ID string `json:"id"`
+}
+
+// Cancelled is the status of a child that its parent or the user stopped.
+const Cancelled Status = "cancelled"
+
+func (SubagentSpawned) Kind() string  { return "subagent_spawned" }
+func (SubagentStarted) Kind() string  { return "subagent_started" }
+func (SubagentEnded) Kind() string    { return "subagent_ended" }
+func (SubagentReported) Kind() string { return "subagent_reported" }
