@@ -90,6 +90,7 @@ func (f *sessionFlags) define(set *pflag.FlagSet) {
 // resolve fills in what the command line left out, from the environment and then the settings, and checks it all.
 func (f *sessionFlags) resolve(set *pflag.FlagSet, place app.Place) (app.Options, app.Input, error) {
 	typed, foreign := f.observers, foreignSettings(set, place.Settings)
+	f.options.ApprovalModeTyped, f.options.NetworkTyped = set.Changed("approval-mode") || f.yolo, set.Changed("sandbox-network")
 	for _, name := range slices.Concat(environmentFlags, settingsOnlyFlags) {
 		if err := layer(set.Lookup(name), place, slices.Contains(foreign, name)); err != nil {
 			return f.options, f.input, err

@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +20,7 @@ func (c *cli) resumeCommand() *cobra.Command {
 		Short: "Continue a session",
 		Long: `Continue a session, in its own workspace. At a terminal it opens the interactive session, and with no ID asks which.
 Elsewhere it runs as exec does, and with no prompt carries on with an active goal or an unfinished turn.
-Flags are not stored, so give the model's and --trust-workspace again.`,
+Give the model's flags and --trust-workspace again.`,
 		Example: "  muse resume --last\n  muse resume --last \"/goal resume\"",
 		RunE: func(command *cobra.Command, args []string) error {
 			var past pastSession
@@ -39,6 +41,9 @@ Flags are not stored, so give the model's and --trust-workspace again.`,
 				return err
 			}
 			if !command.Flags().Changed("workspace") {
+				if _, err := os.Stat(entry.Workspace); err != nil {
+					return event.Misuse("wrong_workspace", fmt.Errorf("the session's folder %s is gone; if it has moved, pass the new one as --workspace", entry.Workspace))
+				}
 				c.workspace = entry.Workspace
 			}
 			if err := command.Flags().Set("session-id", entry.ID); err != nil {

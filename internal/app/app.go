@@ -50,6 +50,9 @@ type Options struct {
 	AllowHosts     []sandbox.Host
 	DisableSandbox bool
 
+	// The user typed the mode for this run, so it may be looser than a continued session's.
+	ApprovalModeTyped, NetworkTyped bool
+
 	IsolateSubagents bool
 
 	SessionID string

@@ -71,7 +71,7 @@ func (s *run) attachExtensions() {
 	s.hooks.Log, s.hooks.SessionID, s.hooks.Dir = s.log, s.SessionID, s.dir()
 	s.compactor.Around = s.hooks.Compaction
 	s.compactor.Next = s.hooks.Model(s.compactor.Next, &s.transcript)
-	s.loop.Tools = s.hooks.Tools(slices.Concat(s.loop.Tools, s.servers.Tools()))
+	s.loop.Tools = s.hooks.Tools(slices.Concat(s.loop.Tools, s.fitted(s.servers.Tools())))
 }
 
 // admit puts a request for the model to the hooks, before it has any effect.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/skills"
 )
@@ -17,7 +18,14 @@ func (s *run) keep(room int) string {
 		parts = append(parts, s.driver.Terms())
 	}
 	if prompt := s.current.prompt; prompt != "" && prompt != goal.Objective {
-		parts = append(parts, "The user's current request:\n"+text.Clip(prompt, room))
+		parts = append(parts, "The user's current request:\n"+text.Clip(prompt, 2*room))
+	}
+	if slices.ContainsFunc(s.todos, func(todo event.Todo) bool { return todo.Status != "completed" }) {
+		list := "Your task list:"
+		for _, todo := range s.todos {
+			list += fmt.Sprintf("\n- [%s] %s", todo.Status, todo.Content)
+		}
+		parts = append(parts, text.Clip(list, room/2))
 	}
 	for _, skill := range s.current.skills {
 		summary, _ := s.library.Catalog.Find(skill.ID)

@@ -10,8 +10,11 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/muse/muse/internal/approval"
 	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/sandbox"
 	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/text"
 )
 
 // storedLog returns the path of the session's log, or "" if it has none yet.
@@ -48,10 +51,40 @@ func (s *run) openLog(replay func(session.Record)) error {
 	s.log.Follow(s.Follow)
 	if s.started.Writer == "" {
 		s.log.Append(session.Started{Writer: session.Writer, SessionID: s.SessionID, Workspace: s.Workspace.Dir})
-	} else if s.started.Workspace != s.Workspace.Dir {
-		return event.Misuse("wrong_workspace", fmt.Errorf("session %s belongs to %s; pass that as --workspace", s.SessionID, s.started.Workspace))
+	} else if err := s.checkWorkspace(); err != nil {
+		return err
 	}
+	s.stayStrict()
 	return s.log.Err()
+}
+
+// checkWorkspace lets a session go on in another folder only if its own is gone, as after a move.
+func (s *run) checkWorkspace() error {
+	first := s.started.Workspace
+	if first == s.Workspace.Dir {
+		return nil
+	}
+	if resolved, err := filepath.EvalSymlinks(first); err == nil && resolved != s.Workspace.Dir {
+		return event.Misuse("wrong_workspace", fmt.Errorf("session %s belongs to %s; pass that as --workspace", s.SessionID, first))
+	}
+	moved := fmt.Sprintf("This session began in %s. Its workspace is now %s.", text.Printable(first), text.Printable(s.Workspace.Dir))
+	s.opening = append(s.opening, event.Notice{Code: "workspace_moved", Text: moved}, event.Note{About: "workspace", Text: moved})
+	return nil
+}
+
+// stayStrict keeps a forgotten flag from loosening a continued session.
+func (s *run) stayStrict() {
+	kept := func(flag, value string) {
+		s.opening = append(s.opening, event.Notice{Code: "safety_kept", Text: fmt.Sprintf("The session keeps %s %s. Give that flag to change it.", flag, value)})
+	}
+	if last := s.lastTurn.ApprovalMode; last == string(approval.Untrusted) && s.ApprovalMode != approval.Untrusted && !s.ApprovalModeTyped {
+		s.ApprovalMode = approval.Untrusted
+		kept("--approval-mode", last)
+	}
+	if last := s.lastTurn.Network; last == string(sandbox.Restricted) && s.Network != sandbox.Restricted && !s.NetworkTyped && !s.DisableSandbox {
+		s.Network = sandbox.Restricted
+		kept("--sandbox-network", last)
+	}
 }
 
 func (s *run) openFile(path string, replay func(session.Record)) error {

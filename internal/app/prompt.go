@@ -54,7 +54,7 @@ func (s *run) fixPrompt() []session.Payload {
 	}
 	fixed.System += s.notesIndex()
 	room := func() int {
-		return cmp.Or(s.ContextWindow, defaultWindow)/3*bytesPerToken - size(fixed) - len(skillsPrompt) - 20
+		return s.window()/3*bytesPerToken - size(fixed) - len(skillsPrompt) - 20
 	}
 	for _, name := range spareTools {
 		if room() >= leastCatalog {
@@ -80,7 +80,7 @@ func (s *run) fixPrompt() []session.Payload {
 
 // notesIndex keeps to its budget even once it is escaped for JSON.
 func (s *run) notesIndex() string {
-	limit := min(maxNotesIndex, cmp.Or(s.ContextWindow, defaultWindow)*bytesPerToken/30)
+	limit := min(maxNotesIndex, s.window()*bytesPerToken/30)
 	for budget := limit; ; budget = budget * 3 / 4 {
 		index := s.notes.Index(budget)
 		if index == "" {

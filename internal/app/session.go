@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -21,9 +20,9 @@ import (
 // Turn, Shell, PauseGoal, Pending, Connect, Skills, Servers, Reload and Close must not overlap. The other methods may be called at any time.
 type Session struct {
 	run
-	window    int // as the user gave it
-	awaitWarm func()
-	digest    digest
+	givenWindow int // as the user gave it
+	awaitWarm   func()
+	digest      digest
 
 	mu      sync.Mutex // guards the choices, and what a side question needs: the model, and the start of the log
 	choices observerChoices
@@ -32,7 +31,7 @@ type Session struct {
 // Open returns the session that the options name with its records so far, or else a new one.
 // That gets its log only when there is something to put in it.
 func Open(ctx context.Context, options Options) (_ *Session, past []session.Record, err error) {
-	s := &Session{run: run{Options: options, log: &session.Log{}, notes: options.Notes()}, window: options.ContextWindow}
+	s := &Session{run: run{Options: options, log: &session.Log{}, notes: options.Notes()}, givenWindow: options.ContextWindow}
 	s.library, s.compactor.Transcript = LoadSkills(s.Place), &s.transcript
 	s.choices = observerChoices{s.Observers, s.Settings.MutedObservers}
 	s.Follow = func(r session.Record) {
@@ -92,14 +91,14 @@ func (s *Session) Connect(ctx context.Context, model llm.Options) (name string, 
 	s.mu.Lock()
 	next := run{Options: s.Options}
 	s.mu.Unlock()
-	next.Model, next.ContextWindow = model, s.window
+	next.Model, next.ContextWindow = model, s.givenWindow
 	if err := next.connect(ctx, s.noteRetry); err != nil {
 		return "", 0, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.Model, s.ContextWindow, s.model, s.info = next.Model, next.ContextWindow, next.model, next.info
-	return s.info.Model, cmp.Or(s.ContextWindow, defaultWindow), nil
+	return s.info.Model, s.window(), nil
 }
 
 // Turn handles one input. An error means that no turn started. Cancelling the context interrupts it, and pauses the goal.

@@ -19,12 +19,14 @@ import (
 // state is everything that is folded from the log, so continuing a session needs no code of its own.
 type state struct {
 	started    session.Started
+	lastTurn   event.TurnStarted
 	transcript agent.Transcript
 	meter      meter.Meter
 	driver     pursuit.Driver
 	advice     advice.Host
 	compactor  compact.Compactor
 	crew       subagent.Crew
+	todos      []event.Todo
 	trusted    bool // when the prompt was fixed
 	current    turnState
 }
@@ -59,6 +61,10 @@ func (s *state) apply(r session.Record) {
 	switch e := r.Event.(type) {
 	case session.Started:
 		s.started = e
+	case event.TurnStarted:
+		s.lastTurn = e
+	case event.Todos:
+		s.todos = e.Items
 	case session.PromptFixed:
 		s.trusted = e.Trusted
 	}

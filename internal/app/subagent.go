@@ -84,7 +84,7 @@ func (s *run) hire(brief func(context.Context, *run) error) subagent.Body {
 func (s *run) wireChild(model llm.Model) {
 	s.log.Follow(s.apply)
 	s.compactor.Next, s.compactor.Summariser, s.compactor.Transcript = model, model, &s.transcript
-	s.compactor.Window, s.compactor.Log, s.compactor.Keep = cmp.Or(s.ContextWindow, defaultWindow), s.log, s.keep
+	s.compactor.Window, s.compactor.Log, s.compactor.Keep = s.window(), s.log, s.keep
 	s.loop = agent.Loop{
 		Model: &s.compactor, Log: s.log, Transcript: &s.transcript, Approve: s.approve,
 		Advisers: []agent.Adviser{s.hooks.Adviser(&s.transcript)}, Tools: s.workTools(),

@@ -23,10 +23,11 @@ func (s *run) turn(ctx context.Context, r request) event.Terminal {
 	answers := s.current.waitsFor == waitingForAnswer && r.prompt != "" && r.order.Verb == "" && len(r.skills) == 0
 	s.log.Append(event.TurnStarted{
 		Provider: s.info.Provider, Model: s.info.Model, Limits: s.turnLimits(r), Continues: answers || r.empty() || r.compact && s.current.unfinished,
+		ApprovalMode: string(s.ApprovalMode), Network: string(s.Network),
 	})
+	s.log.Append(s.transcript.Unanswered()...)
 	s.log.Append(s.opening...)
 	s.opening = nil
-	s.log.Append(s.transcript.Unanswered()...)
 	s.announce()
 	s.crew.Recover()
 

@@ -36,7 +36,7 @@ func (s *run) wire() {
 // equip wires what depends on the model and the skills, which can change between turns.
 func (s *run) equip() {
 	s.compactor.Next, s.compactor.Summariser = shown{s.metered(event.Agent), s.OnText}, s.metered(event.Compaction)
-	s.compactor.Window, s.compactor.Log, s.compactor.Keep = cmp.Or(s.ContextWindow, defaultWindow), s.log, s.keep
+	s.compactor.Window, s.compactor.Log, s.compactor.Keep = s.window(), s.log, s.keep
 	s.shelf = skilltools.Shelf{
 		Catalog: s.library.Catalog, ProjectDir: s.Workspace.Root(), SessionID: s.SessionID,
 		MaxBytes: s.ContextWindow * bytesPerToken / 3, Fork: s.fork,
@@ -56,11 +56,22 @@ func (s *run) equip() {
 
 // workTools are those that a subagent has too.
 func (s *run) workTools() []tool.Tool {
+	onFiles := files.Tools(files.Bounds{Workspace: s.dir(), ResolveRead: s.box.ResolveRead, ResolveWrite: s.resolveWrite})
 	return slices.Concat(
-		files.Tools(files.Bounds{Workspace: s.dir(), ResolveRead: s.box.ResolveRead, ResolveWrite: s.resolveWrite}),
-		[]tool.Tool{shell.Tool(s.box, s.readOnly), dialog.WriteTodos()}, s.shelf.Tools(), memorytools.Tools(s.notes),
+		s.fitted(append(onFiles, shell.Tool(s.box, s.readOnly))), []tool.Tool{dialog.WriteTodos()}, s.shelf.Tools(), memorytools.Tools(s.notes),
 	)
 }
+
+// fitted keeps each result to a quarter of the window, or a single one could force a compaction.
+func (s *run) fitted(tools []tool.Tool) (fitted []tool.Tool) {
+	for _, t := range tools {
+		fitted = append(fitted, tool.Bounded(t, s.window()*bytesPerToken/4))
+	}
+	return fitted
+}
+
+// window is the model's, in tokens.
+func (s *run) window() int { return cmp.Or(s.ContextWindow, defaultWindow) }
 
 // dir is where the tools work. Trust, rules and approvals stay those of the workspace.
 func (s *run) dir() string { return cmp.Or(s.worktree, s.Workspace.Dir) }

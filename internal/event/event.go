@@ -29,6 +29,9 @@ type TurnStarted struct {
 	Model     string       `json:"model,omitempty"`
 	Limits    goals.Budget `json:"limits"`
 	Continues bool         `json:"continues,omitempty"` // it answers or finishes the last turn, whose skills still bind
+
+	ApprovalMode string `json:"approval_mode,omitempty"`
+	Network      string `json:"sandbox_network,omitempty"`
 }
 
 // Pursuit says that the rest of the turn works on the goal: it is audited, and spends the goal's allowance.

@@ -9,6 +9,7 @@ import (
 	"github.com/muse/muse/internal/approval"
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/text"
 )
 
 // A Tool turns a call's arguments into an Action. Prepare has no effect:
@@ -100,4 +101,22 @@ func WithDecision(ctx context.Context, d session.Decision) context.Context {
 func MayWriteProtected(ctx context.Context) bool {
 	d, _ := ctx.Value(decisionKey{}).(session.Decision)
 	return d.Allowed && d.Protected
+}
+
+// Bounded returns the tool with its output cut to about maxBytes, for a model with a small window.
+func Bounded(t Tool, maxBytes int) Tool {
+	prepare := t.Prepare
+	t.Prepare = func(raw json.RawMessage) (Action, error) {
+		action, err := prepare(raw)
+		run := action.Run
+		action.Run = func(ctx context.Context) (Result, error) {
+			result, err := run(ctx)
+			if len(result.Output) > maxBytes {
+				result.Output = "[This is cut to fit the window. Ask for less at a time to see the rest.]\n" + text.Clip(result.Output, maxBytes)
+			}
+			return result, err
+		}
+		return action, err
+	}
+	return t
 }
