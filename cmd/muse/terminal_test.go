@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -31,12 +33,14 @@ func TestTypingSteersAndSideQuestionsStayOut(t *testing.T) {
 	d.start("", "-- look")
 	d.Await(`Working`)
 	d.Enter("and be brief")
+	d.Enter("$HOME is small")
+	d.Enter("/etc/hosts too")
 	d.Enter("/btw what is a cent?")
 	d.Await(`On the side: what is a cent\?`, `A hundredth`, `↳ and be brief`)
 	d.shoot("steering")
 	close(release)
 	d.Await(`Read split_test\.sh`, `› and be brief`, `● Steered`, idle)
-	d.want(d.conversation(), `(?s)^user: look\nassistant: \ntool: .*\ntool: .*\nuser: and be brief\n\z`)
+	d.want(d.conversation(), `(?s)^user: look\nassistant: \ntool: .*\ntool: .*\nuser: and be brief\nuser: \$HOME is small\nuser: /etc/hosts too\n\z`)
 	d.Enter("/usage")
 	d.Await(`agent +2 `, `btw +1 `, `total +3 `, idle)
 	d.leave()
@@ -70,6 +74,61 @@ func TestEscPausesTheGoal(t *testing.T) {
 	d.Enter("/goal resume")
 	d.Await(`Goal complete · verified`, idle)
 	d.leave()
+}
+
+func TestApprovalAnswers(t *testing.T) {
+	sandboxtest.Require(t)
+	remove := say("", use("bash", "command", "touch ran && rm -rf out"))
+	d := newDesk(t, 40, replies(remove, remove, say("Refused."), remove, remove, say("Twice.")))
+	d.start("", "go")
+	d.Await(`Allow this`, choices)
+	d.Enter("take 3 steps")
+	d.Await(`Allow this`, choices)
+	d.Type("2")
+	d.Await(`the user rejected`, `› take 3 steps`, `Allow this`, choices)
+	d.Press("Escape")
+	d.Await(`Interrupted`, idle)
+	if _, err := os.Stat(filepath.Join(d.dir, "ran")); err == nil {
+		t.Error("a stage of a rejected command ran")
+	}
+	d.Enter("next")
+	d.Await(`Refused\.`, idle)
+	d.Enter("again")
+	d.Await(`› again`, `3\. Always`, choices)
+	d.Type("3")
+	d.Await(`✓ Run touch`, `✓ Run touch`, `Twice\.`, idle)
+}
+
+func TestAHostIsAskedAboutOnce(t *testing.T) {
+	sandboxtest.Require(t)
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "served") }))
+	t.Cleanup(site.Close)
+	fetch := say("", use("bash", "command", `p=${http_proxy#http://}; exec 3<>"/dev/tcp/${p%:*}/${p##*:}"; printf 'GET `+site.URL+`/ HTTP/1.0\r\n\r\n' >&3; cat <&3`))
+	d := newDesk(t, 40, replies(fetch, fetch, say("Fetched.")))
+	d.start("", "go")
+	d.Await(`connect to 127\.0\.0\.1:\d+`, `The answer stands`, choices)
+	d.Type("1")
+	d.Await(`✓ Connect`, `│ served`, `│ served`, `Fetched\.`, idle)
+}
+
+func TestTheBellCallsAUserWhoIsAway(t *testing.T) {
+	release := make(chan struct{})
+	d := newDesk(t, 24, func(llmtest.Request) llmtest.Reply {
+		select {
+		case <-release:
+		case <-t.Context().Done():
+		}
+		return say("Ready.")
+	})
+	d.start("", "go")
+	d.Await(`Working`)
+	d.Type("\x1b[Oaway")
+	d.Await(`› away`)
+	if d.Format("#{window_bell_flag}") != "0" {
+		t.Error("it rang too early")
+	}
+	close(release)
+	d.AwaitFormat("#{window_bell_flag}", "1")
 }
 
 func TestQuestionsAndPlanReview(t *testing.T) {
@@ -179,16 +238,20 @@ func TestOutputSurvivesASmallPlainTerminal(t *testing.T) {
 }
 
 func TestASignalRestoresTheTerminal(t *testing.T) {
-	d := newDesk(t, 24, replies(llmtest.Reply{Hang: true}))
-	d.start(`sh -c 'echo $$ > pid; exec "$@"' sh`, "wait")
-	d.Await(`Working`)
-	recorded, _ := os.ReadFile(filepath.Join(d.dir, "pid"))
-	pid, err := strconv.Atoi(strings.TrimSpace(string(recorded)))
-	if err != nil || syscall.Kill(pid, syscall.SIGTERM) != nil {
-		t.Fatalf("no process %q", recorded)
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP} {
+		t.Run(signal.String(), func(t *testing.T) {
+			d := newDesk(t, 24, replies(llmtest.Reply{Hang: true}))
+			d.start(`sh -c 'echo $$ > pid; exec "$@"' sh`, "wait")
+			d.Await(`Working`)
+			recorded, _ := os.ReadFile(filepath.Join(d.dir, "pid"))
+			pid, err := strconv.Atoi(strings.TrimSpace(string(recorded)))
+			if err != nil || syscall.Kill(pid, signal) != nil {
+				t.Fatalf("no process %q", recorded)
+			}
+			d.Await(`Interrupted`)
+			d.awaitShell(strconv.Itoa(128 + int(signal)))
+		})
 	}
-	d.Await(`Interrupted`)
-	d.awaitShell("143")
 }
 
 func TestLoginAtATerminal(t *testing.T) {

@@ -49,7 +49,7 @@ func (c *Console) askQuestions(ctx context.Context, pending app.Pending) (app.In
 }
 
 func (c *Console) reviewPlan(ctx context.Context, pending app.Pending) (app.Input, error) {
-	q := prompt.Question{Title: "Go ahead with this plan?", Options: []palette.Item{
+	q := prompt.Question{Title: "Go ahead with this plan?", Unbidden: true, Options: []palette.Item{
 		{Name: "Approve"}, {Name: "Approve and pin as a goal", Description: "Done only when its checks pass"},
 		{Name: "Request changes"}, {Name: "Cancel", Description: "The file stays"},
 	}}
@@ -75,6 +75,7 @@ func (c *Console) reviewPlan(ctx context.Context, pending app.Pending) (app.Inpu
 
 // askInTurn asks while the model is at work, where esc also interrupts.
 func (c *Console) askInTurn(ctx context.Context, q prompt.Question) (option int) {
+	q.Unbidden = true
 	answer, err := c.ask(ctx, q)
 	if err != nil && ctx.Err() == nil {
 		c.Interrupt()
@@ -87,6 +88,10 @@ func (c *Console) askApproval(ctx context.Context, held gate.Question) gate.Answ
 	q := prompt.Question{Title: "Allow this?", Command: held.Action, Marked: held.Stage, Note: "Held: " + held.Reason}
 	answers := []gate.Answer{gate.Once, gate.Reject}
 	q.Options = []palette.Item{{Name: "Yes, once"}, {Name: "No"}}
+	if strings.HasPrefix(held.Action, "connect to ") {
+		q.Options[0] = palette.Item{Name: "Yes", Description: "--allow-host allows one ahead"}
+		q.Note += ". The answer stands for the rest of this run."
+	}
 	if held.Always != "" { // last, so that 1 and 2 always mean the same
 		answers = append(answers, gate.Always)
 		q.Options = append(q.Options, palette.Item{Name: "Always, in this workspace", Description: held.Always})

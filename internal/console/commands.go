@@ -47,11 +47,11 @@ func commands() []command {
 		{"compact", "[FOCUS]", "Sum up the conversation", false, forward("/compact")},
 		{"export", "[--redacted] [FILE]", "Write the session as JSON", true, (*Console).export},
 		{"resume", "[ID]", "Switch to an earlier session", false, (*Console).resume},
-		{"new", "", "Start a new session", false, func(c *Console, ctx context.Context, _ string) error { return c.switchTo(ctx, "") }},
+		{"new", "", "Start anew, with a clear context", false, func(c *Console, ctx context.Context, _ string) error { return c.switchTo(ctx, "") }},
 		{"login", "[PROVIDER]", "Set up a provider and its key", false, (*Console).login},
 		{"stop", "", "End all work, background too", true, (*Console).stopAll},
 		{"help", "", "Commands and keys", true, (*Console).help},
-		{"exit", "", "Leave", true, func(c *Console, _ context.Context, _ string) error { c.exit(tui.ErrQuit); return nil }},
+		{"exit", "", "Quit", true, func(c *Console, _ context.Context, _ string) error { c.exit(tui.ErrQuit); return nil }},
 	}
 }
 
@@ -137,21 +137,15 @@ func (c *Console) stopAll(context.Context, string) error {
 	return nil
 }
 
-func (c *Console) aside(_ context.Context, question string) error {
+func (c *Console) aside(ctx context.Context, question string) error {
 	if question == "" {
 		return errors.New("/btw needs a question")
 	}
-	c.locked(func() {
-		s := c.session
-		c.beside(func(ctx context.Context) error {
-			answer, err := s.Aside(ctx, question)
-			if err == nil {
-				c.screen.Say("**On the side:** " + literal(question) + "\n\n" + cmp.Or(strings.TrimSpace(answer), "The model gave no answer in words."))
-			}
-			return err
-		})
-	})
-	return nil
+	answer, err := c.current().Aside(ctx, question)
+	if err == nil {
+		c.screen.Say("**On the side:** " + literal(question) + "\n\n" + cmp.Or(strings.TrimSpace(answer), "The model gave no answer in words."))
+	}
+	return err
 }
 
 func (c *Console) usage(context.Context, string) error {
@@ -186,7 +180,7 @@ func (c *Console) export(_ context.Context, arguments string) error {
 		return errors.New("this session has no log to export")
 	}
 	name := strings.Trim(strings.Replace(arguments, "--redacted", "", 1), ` "'`)
-	path := c.resolve(cmp.Or(name, "muse-"+text.Head(id, 8)+".json"))
+	path := c.resolve(cmp.Or(name, "muse-"+text.Head(id, shortID)+".json"))
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s exists; name another file", c.tidy(path))
 	}

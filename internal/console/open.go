@@ -17,7 +17,11 @@ import (
 	"github.com/muse/muse/internal/tui/prompt"
 )
 
-const maxSessionsOffered = 200
+const (
+	maxSessionsOffered = 200
+	shortID            = 8 // letters
+	noModel            = "no model · /login sets one up"
+)
 
 // open asks what a first run must, and then starts or continues the session.
 func (c *Console) open(ctx context.Context, start Start) (err error) {
@@ -40,7 +44,9 @@ func (c *Console) open(ctx context.Context, start Start) (err error) {
 	if setup, ok := errors.AsType[*llm.SetupError](err); ok && setup.Misuse {
 		return err
 	}
-	c.report(err)
+	if c.report(err); err != nil {
+		c.screen.SetModel(noModel, 0)
+	}
 	if noSessions != nil {
 		c.report(c.offerImport(ctx, c.options.Unimported()))
 	}
@@ -104,6 +110,7 @@ func (c *Console) switchTo(ctx context.Context, id string) error {
 		return err
 	}
 	if err := c.connect(ctx, c.options.Model); err != nil {
+		c.screen.SetModel(noModel, 0)
 		return err
 	}
 	return c.followUp(ctx)
@@ -116,7 +123,7 @@ func (c *Console) resume(ctx context.Context, id string) (err error) {
 		}
 	}
 	for entry := range session.List(c.options.Paths.Sessions()) {
-		if strings.EqualFold(entry.ID, id) {
+		if strings.EqualFold(entry.ID, id) || strings.EqualFold(text.Head(entry.ID, shortID), id) {
 			return c.switchTo(ctx, entry.ID)
 		}
 	}
@@ -131,7 +138,7 @@ func (c *Console) pickSession(ctx context.Context) (id string, _ error) {
 			continue
 		}
 		q.Options = append(q.Options, palette.Item{
-			Name: entry.UpdatedAt.Format("Jan 02 15:04"), Tag: text.Head(entry.ID, 8), Description: text.Head(entry.FirstPrompt, 500),
+			Name: entry.UpdatedAt.Format("Jan 02 15:04"), Tag: text.Head(entry.ID, shortID), Description: text.Head(entry.FirstPrompt, 500),
 		})
 		if ids = append(ids, entry.ID); len(ids) == maxSessionsOffered {
 			break

@@ -63,7 +63,7 @@ func (c *Console) steering() (messages []string) {
 	c.queue = slices.DeleteFunc(c.queue, func(message string) bool {
 		command, _ := find(message)
 		leaving = leaving || command.name == "new" || command.name == "resume"
-		steers := !leaving && !strings.ContainsAny(message[:1], "/!$")
+		steers := !leaving && !isCommand(message) && !c.namesSkill(message)
 		if steers {
 			messages = append(messages, message)
 		}
@@ -72,9 +72,30 @@ func (c *Console) steering() (messages []string) {
 	return messages
 }
 
-// Waiting returns the queue.
+// isCommand tells !make and /plan from a message that opens with /etc/hosts or a /* comment.
+func isCommand(message string) bool {
+	word, _ := cutWord(message)
+	return strings.HasPrefix(word, "!") || strings.HasPrefix(word, "/") && !strings.ContainsAny(word[1:], `/.*\`)
+}
+
+// namesSkill tells a message that opens with $plan from one that opens with $HOME or $5.
+func (c *Console) namesSkill(message string) bool {
+	word, _ := cutWord(message)
+	if !strings.HasPrefix(word, "$") && !strings.HasPrefix(word, "/") {
+		return false
+	}
+	_, err := c.session.Skills().Catalog.Find(strings.TrimRight(word[1:], ",:"))
+	return err == nil
+}
+
+// Waiting returns the queue, and says what will not steer.
 func (c *Console) Waiting() (messages []string) {
 	c.locked(func() { messages = slices.Clone(c.queue) })
+	for i, message := range messages {
+		if isCommand(message) {
+			messages[i] = "after this turn: " + message
+		}
+	}
 	return messages
 }
 

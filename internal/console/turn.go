@@ -13,7 +13,9 @@ func (c *Console) handle(ctx context.Context, message string) error {
 		return c.shell(ctx, strings.TrimSpace(script))
 	}
 	if command, arguments := find(message); command.run != nil {
-		c.screen.Echo(message)
+		if c.screen.Echo(message); command.name == "btw" { // not in aside, since beside a turn that has the spinner
+			defer c.busy("Asking on the side")()
+		}
 		return command.run(c, ctx, arguments)
 	}
 	if err := c.turn(ctx, app.Input{Prompt: message}); err != nil {

@@ -3,6 +3,7 @@ package tui
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,7 +50,7 @@ const sample = "# Rounding\n\nThe **odd cents** go to the *first* payers, as `sp
 	"| Bill | People | Why it matters |\n|---|---|---|\n| 1000 | 3 | One cent is left over after the division, and someone has to be given it |\n\n---\n\n<b>raw</b>"
 
 var approval = prompt.Question{
-	Title: "Run this command?", Command: "make build &&\n  git  push --force origin main", Marked: "git push --force origin main",
+	Title: "Run this command?", Unbidden: true, Command: "make build &&\n  git  push --force origin main", Marked: "git push --force origin main",
 	Note: "It rewrites a remote branch.", Options: []palette.Item{{Name: "Yes, once"}, {Name: "No"}},
 }
 
@@ -75,8 +76,20 @@ var scenes = map[string]func(*stage){
 		s.m.unprinted = nil
 		s.press(ctrl('o'))
 	},
+	"rewritten": func(s *stage) {
+		s.log(call("search", "cents", "{}", "No matches.\n", false)...)
+		s.log(call("write_file", "a.txt", `{"content": "a"}`, "Replaced a.txt (1 byte).", false)...)
+	},
+	"resumed": func(s *stage) {
+		past := slices.Repeat([]session.Record{{Event: event.TurnStarted{}}}, replayedRecords+1)
+		past[0].Event, past[replayedRecords].Event = session.UserMessage{Text: "The first"}, session.UserMessage{Text: "The last"}
+		s.Begin("muse", "resumed", past)
+		s.settle()
+		s.press(up, up)
+	},
 	"palette":  func(s *stage) { s.press("/") },
 	"narrowed": func(s *stage) { s.press("/pla") },
+	"hint":     func(s *stage) { s.press("/go", tab) },
 	"files":    func(s *stage) { s.press("see @m") },
 	"approval": func(s *stage) { s.ask(approval) },
 	"write_approval": func(s *stage) {
@@ -163,4 +176,27 @@ func TestAStreamedReplyEndsAsAWholeOne(t *testing.T) {
 	if streamed.log(session.ModelReply{Text: sample}); streamed.text() != whole.text() {
 		t.Errorf("got\n%s\nwant\n%s", streamed.text(), whole.text())
 	}
+}
+
+func BenchmarkLongSession(b *testing.B) {
+	var past []session.Record
+	for len(past) < 100_000 {
+		step := call("bash", "make test", "{}", strings.Repeat("ok  a package that passes\n", 20)+"[exit code 0]", false)
+		for _, e := range append(step, session.ModelReply{Text: "The tests **pass**, so I will go on to `split.sh`."}) {
+			past = append(past, session.Record{Event: e})
+		}
+	}
+	m := newModel(NewScreen(), &stage{}, nil)
+	m.resize(80, 24)
+	b.Run("resume", func(b *testing.B) {
+		for b.Loop() {
+			m.begin("muse", "", past)
+		}
+	})
+	b.Run("unfold", func(b *testing.B) {
+		m.begin("muse", "", past)
+		for b.Loop() {
+			newPager(m.events, 80, 24)
+		}
+	})
 }

@@ -37,7 +37,7 @@ func (m *model) answering() bool { return len(m.asking) > 0 && (m.composer.Empty
 func (m *model) input(msg tea.Msg) tea.Cmd {
 	_, isKey := msg.(tea.KeyPressMsg)
 	_, isPaste := msg.(tea.PasteMsg)
-	if (isKey || isPaste) && m.answering() {
+	if (isKey || isPaste) && m.answering() && !m.asking[0].Declines(msg) {
 		a := m.asking[0]
 		if answer, done := a.Update(msg); done {
 			a.answer <- answer

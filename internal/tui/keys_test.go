@@ -25,6 +25,10 @@ func TestWhatIsSent(t *testing.T) {
 		"cleared and recalled":   {[]any{"a", ctrl('c'), up, enter}, []string{"a"}},
 		"a paste keeps its tabs": {[]any{"see ", tea.PasteMsg{Content: "a\r\tb"}, enter}, []string{"see a\n\tb"}},
 		"a long paste is whole":  {[]any{tea.PasteMsg{Content: long}, enter, up, enter}, []string{long, long}},
+		"a pasted ! is text":     {[]any{tea.PasteMsg{Content: "![a](b)\n\trm c"}, enter}, []string{" ![a](b)\n\trm c"}},
+		"a typed one is not":     {[]any{"!", tea.PasteMsg{Content: "ls\t-l"}, enter}, []string{"!ls\t-l"}},
+		"a label goes whole":     {[]any{"ab", tea.PasteMsg{Content: long}, backspace, backspace, enter}, []string{"a"}},
+		"a loose match waits":    {[]any{"/dplam", enter, "now", enter}, []string{"/deploy-lambda now"}},
 		"a command":              {[]any{"/he", enter}, []string{"/help"}},
 		"one with arguments":     {[]any{"/pl", enter, "it", enter}, []string{"/plan it"}},
 		"one typed in full":      {[]any{"/goal", enter}, []string{"/goal"}},
@@ -78,6 +82,41 @@ func TestKeysMeantForAMessageApproveNothing(t *testing.T) {
 	}
 	if !strings.Contains(joined(s.lines()), style.Marked.Text("git  push --force origin main")) {
 		t.Errorf("the held stage is not marked:\n%q", s.lines())
+	}
+}
+
+func TestAMessageBegunAfterAPromptApprovesNothing(t *testing.T) {
+	s := newStage(t, 80, 24)
+	answer := s.ask(approval)
+	if s.press("add 1 test", enter, tea.PasteMsg{Content: "1"}, enter); len(answer) > 0 || !slices.Equal(s.sent, []string{"add 1 test", "1"}) {
+		t.Errorf("%d answers, and sent %q", len(answer), s.sent)
+	}
+	if s.press(ctrl('o')); !strings.Contains(s.text(), "A question is waiting") {
+		t.Errorf("the pager hides the question:\n%s", s.text())
+	}
+	if s.press("q2"); len(answer) == 0 || (<-answer).Option != 1 {
+		t.Error("the prompt did not come back")
+	}
+}
+
+func TestAPasteThatComesAsKeysIsWhole(t *testing.T) {
+	s, typed := newStage(t, 80, 24), strings.Repeat("some words ", 2000)+"end"
+	for _, r := range typed {
+		s.m.handle(tea.KeyPressMsg{Code: r, Text: string(r)})
+	}
+	if s.press(backspace, "D"); !strings.Contains(s.text(), "enD\n─") {
+		t.Errorf("its end is not in view:\n%s", s.text())
+	}
+	if s.press(enter); !slices.Equal(s.sent, []string{strings.TrimSuffix(typed, "d") + "D"}) {
+		t.Errorf("sent %.80q", s.sent)
+	}
+}
+
+func TestAListMakesRoomForItsQuestion(t *testing.T) {
+	s := newStage(t, 40, 12)
+	s.ask(prompt.Question{Title: "Which?", Note: "A note", Search: true, Options: slices.Repeat([]palette.Item{{Name: "a"}}, 50)})
+	if shown := s.text(); strings.Contains(shown, "is above") || !strings.Contains(shown, "1 of 50") {
+		t.Errorf("got\n%s", shown)
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/charmbracelet/colorprofile"
 
 	"github.com/muse/muse/internal/session"
-	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/internal/tui/composer"
 	"github.com/muse/muse/internal/tui/prompt"
 	"github.com/muse/muse/internal/tui/rows"
@@ -18,8 +17,9 @@ import (
 )
 
 const (
-	replayedLines = 400 // of a resumed session; the pager has them all
-	spinInterval  = 100 * time.Millisecond
+	replayedLines   = 400  // of a resumed session; the pager has them all
+	replayedRecords = 2000 // that are drawn to find those
+	spinInterval    = 100 * time.Millisecond
 )
 
 // model is the screen's state, as Bubble Tea runs it.
@@ -44,6 +44,7 @@ type model struct {
 	spinning bool
 	begun    bool // there is a session to type to
 	leaving  bool // ctrl+c was the last key
+	away     bool // the terminal has lost the focus
 	ended    bool
 }
 
@@ -75,10 +76,16 @@ func (m *model) awaitChange() tea.Msg {
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	waited := m.waitsForUser()
 	cmd := m.handle(msg)
 	m.makeRoomForPrompt()
+	if m.away && !waited && m.waitsForUser() {
+		cmd = tea.Batch(cmd, tea.Raw("\a"))
+	}
 	return m, tea.Batch(cmd, m.spin(), m.flush())
 }
+
+func (m *model) waitsForUser() bool { return m.activity == "" || len(m.asking) > 0 }
 
 func (m *model) handle(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
@@ -92,6 +99,8 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 			change(m)
 		}
 		return m.awaitChange
+	case tea.FocusMsg, tea.BlurMsg:
+		_, m.away = msg.(tea.BlurMsg)
 	case spun:
 		m.spins, m.spinning = m.spins+1, false
 	case printed:
@@ -113,23 +122,24 @@ func (m *model) resize(width, height int) {
 	}
 }
 
-func (m *model) record(r session.Record) []string {
+func (m *model) note(r session.Record) {
 	m.events = append(m.events, r.Event)
 	m.status.Apply(r)
-	return m.transcript.Add(r.Event)
 }
 
 func (m *model) begin(title, detail string, past []session.Record) {
 	m.begun, m.events, m.status, m.transcript = true, nil, &status.Status{}, rows.Transcript{Width: m.width}
 	var lines []string
-	for _, r := range past {
-		lines = append(lines, m.record(r)...)
+	for i, r := range past {
+		if m.note(r); len(past)-i <= replayedRecords {
+			lines = append(lines, m.transcript.Add(r.Event)...)
+		}
 		if typed, ok := r.Event.(session.UserMessage); ok {
 			m.composer.Remember(typed.Text)
 		}
 	}
-	if hidden := len(lines) - replayedLines; hidden > 0 {
-		lines = append([]string{"", style.Dim.Text("  … " + text.Count(hidden, "earlier line") + " · ctrl+o opens")}, lines[hidden:]...)
+	if hidden := max(len(lines)-replayedLines, 0); hidden > 0 || len(past) > replayedRecords {
+		lines = append([]string{"", style.Cut(style.Dim.Text("  … ctrl+o shows what came before"), m.width)}, lines[hidden:]...)
 	}
 	m.print(slices.Concat([]string{""}, style.Wrap(style.Title.Text("◆ "+title+" "), style.Dim.Text(detail), m.width), lines))
 }

@@ -47,7 +47,10 @@ func (p *pager) key(key tea.KeyPressMsg) (closes bool) {
 	return false
 }
 
-func (p *pager) view() tea.View {
+func (p *pager) view(asked bool) tea.View {
 	foot := fmt.Sprintf("Transcript, unfolded · %.0f%% · ↑↓ pgup pgdn g G scroll · q closes", p.ScrollPercent()*100)
-	return tea.View{Content: p.View() + "\n" + style.Cut(style.Accent.Text(foot), p.Width()), AltScreen: true}
+	if foot = style.Accent.Text(foot); asked {
+		foot = style.Warn.Text("A question is waiting · q closes the transcript")
+	}
+	return tea.View{Content: p.View() + "\n" + style.Cut(foot, p.Width()), AltScreen: true, ReportFocus: true}
 }

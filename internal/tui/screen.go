@@ -60,7 +60,12 @@ func (s *Screen) take() (changes []change) {
 }
 
 // Record shows a new record.
-func (s *Screen) Record(r session.Record) { s.post(func(m *model) { m.print(m.record(r)) }) }
+func (s *Screen) Record(r session.Record) {
+	s.post(func(m *model) {
+		m.note(r)
+		m.print(m.transcript.Add(r.Event))
+	})
+}
 
 // Draft shows the text so far of the reply that is arriving. Drafts that come faster than frames are skipped.
 func (s *Screen) Draft(soFar string) {

@@ -74,11 +74,12 @@ func (s *stage) ask(q prompt.Question) chan prompt.Answer {
 }
 
 var (
-	enter = tea.KeyPressMsg{Code: tea.KeyEnter}
-	esc   = tea.KeyPressMsg{Code: tea.KeyEscape}
-	tab   = tea.KeyPressMsg{Code: tea.KeyTab}
-	up    = tea.KeyPressMsg{Code: tea.KeyUp}
-	down  = tea.KeyPressMsg{Code: tea.KeyDown}
+	enter     = tea.KeyPressMsg{Code: tea.KeyEnter}
+	backspace = tea.KeyPressMsg{Code: tea.KeyBackspace}
+	esc       = tea.KeyPressMsg{Code: tea.KeyEscape}
+	tab       = tea.KeyPressMsg{Code: tea.KeyTab}
+	up        = tea.KeyPressMsg{Code: tea.KeyUp}
+	down      = tea.KeyPressMsg{Code: tea.KeyDown}
 )
 
 func ctrl(letter rune) tea.KeyPressMsg { return tea.KeyPressMsg{Code: letter, Mod: tea.ModCtrl} }

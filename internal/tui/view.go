@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/internal/tui/style"
 )
 
@@ -22,7 +23,7 @@ const (
 func (m *model) View() tea.View {
 	switch {
 	case m.pager != nil:
-		return m.pager.view()
+		return m.pager.view(len(m.asking) > 0)
 	case m.ended || m.width == 0 || !m.begun && len(m.asking) == 0 && m.activity == "":
 		return tea.NewView(" ")
 	}
@@ -37,7 +38,7 @@ func (m *model) View() tea.View {
 	if cursor != nil {
 		cursor.Y = max(cursor.Y+len(above)-cut, 0)
 	}
-	return tea.View{Content: joined(lines), Cursor: cursor}
+	return tea.View{Content: joined(lines), Cursor: cursor, ReportFocus: true}
 }
 
 // work shows what is going on, and the messages that wait for it.
@@ -51,7 +52,7 @@ func (m *model) work() (lines []string) {
 	lines = []string{"", style.Cut(doing, max(m.width-ansi.StringWidth(hint), 12)) + hint}
 	waiting := m.session.Waiting()
 	for _, message := range waiting[max(len(waiting)-waitingShown, 0):] {
-		lines = append(lines, style.Dim.Text("  ↳ ")+style.Dim.Line(message))
+		lines = append(lines, style.Dim.Text("  ↳ ")+style.Dim.Line(text.Head(message, 1000)))
 	}
 	return lines
 }
@@ -69,24 +70,30 @@ func (m *model) controls() ([]string, *tea.Cursor) {
 }
 
 func (m *model) promptView(a *asking) ([]string, *tea.Cursor) {
-	text := a.Text(m.width - 2)
+	body := a.Text(m.width - 2)
 	if a.above {
-		text = []string{style.Bold.Line(a.Title) + style.Dim.Text(" (all of it is above)")}
+		body = []string{style.Bold.Line(a.Title) + style.Dim.Text(" (all of it is above)")}
 	}
-	controls, cursor := a.Controls(m.width-2, m.controlsHeight())
+	controls, cursor := a.Controls(m.width-2, m.controlsHeight(a))
 	if cursor != nil {
-		cursor.X, cursor.Y = cursor.X+2, cursor.Y+len(text)+1
+		cursor.X, cursor.Y = cursor.X+2, cursor.Y+len(body)+1
 	}
-	return barred(slices.Concat(text, []string{""}, controls)), cursor
+	return barred(slices.Concat(body, []string{""}, controls)), cursor
 }
 
 // promptFrame is the lines around a prompt's text and controls: two blank ones, the rule and the hint.
 const promptFrame = 4
 
-func (m *model) controlsHeight() int { return max(m.frameHeight()-promptFrame-1, 2) }
+func (m *model) controlsHeight(a *asking) int {
+	above := 1
+	if a.Search && !a.above { // a list that pages can make room
+		above = len(a.Text(m.width - 2))
+	}
+	return max(m.frameHeight()-promptFrame-above, 2)
+}
 
 func (m *model) promptOverhead(a *asking) int {
-	controls, _ := a.Controls(m.width-2, m.controlsHeight())
+	controls, _ := a.Controls(m.width-2, m.controlsHeight(a))
 	return len(controls) + promptFrame
 }
 

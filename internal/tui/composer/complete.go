@@ -66,8 +66,8 @@ func (c *Composer) loadFiles() tea.Msg {
 	return filesListed{palette.New(items)}
 }
 
-// completionKey lets the choices have a key first. Enter sends a command at once, unless that was
-// only guessed at and takes arguments.
+// completionKey lets the choices have a key first. Enter sends a command that is typed in full, or
+// begun and without arguments. A looser match is only completed, so that a slip runs nothing.
 func (c *Composer) completionKey(name string) (handled, send bool) {
 	if !c.Completing() {
 		return false, false
@@ -80,7 +80,8 @@ func (c *Composer) completionKey(name string) (handled, send bool) {
 	case "esc":
 		c.open = nil
 	case "tab", "enter":
-		send = name == "enter" && c.word[0] == '/' && (item.Hint == "" || strings.EqualFold(item.Name, c.word[1:]))
+		rest, begun := strings.CutPrefix(strings.ToLower("/"+item.Name), strings.ToLower(c.word))
+		send = name == "enter" && begun && (rest == "" || item.Hint == "")
 		c.accept(item.Name)
 	default:
 		return false, false
@@ -95,4 +96,13 @@ func (c *Composer) accept(name string) {
 	c.erase(utf8.RuneCountInString(c.word) - 1)
 	c.area.InsertString(name + " ")
 	c.open = nil
+}
+
+// hint names the arguments of a command that has none yet.
+func (c *Composer) hint() string {
+	command, ended := strings.CutSuffix(c.area.Value(), " ")
+	if name, slash := strings.CutPrefix(command, "/"); slash && ended {
+		return c.commands.Hint(name)
+	}
+	return ""
 }

@@ -18,6 +18,7 @@ type Composer struct {
 	area    textarea.Model
 	history history
 	pastes  pastes
+	burst   burst
 	completion
 }
 
@@ -42,6 +43,7 @@ func (c *Composer) Empty() bool { return c.area.Value() == "" }
 
 // Clear drops what is typed. The up arrow brings it back.
 func (c *Composer) Clear() {
+	c.release()
 	c.history.add(c.area.Value())
 	c.set("")
 }
@@ -51,6 +53,7 @@ func (c *Composer) Remember(message string) { c.history.add(c.pastes.fold(messag
 
 // Restore puts back a message that was not sent, before whatever is typed.
 func (c *Composer) Restore(message string) {
+	c.release()
 	c.set(strings.TrimSpace(c.pastes.fold(message) + "\n" + c.area.Value()))
 }
 
@@ -61,7 +64,12 @@ func (c *Composer) set(value string) {
 
 // Update takes a message, and returns what the user sent with it, if anything.
 func (c *Composer) Update(msg tea.Msg) (sent string, _ tea.Cmd) {
+	if held, end := c.hold(msg); held {
+		return "", end
+	}
+	c.release()
 	switch msg := msg.(type) {
+	case burstEnded:
 	case filesListed:
 		c.files = msg.list
 		if c.open == nil {
@@ -90,6 +98,8 @@ func (c *Composer) key(key tea.KeyPressMsg) (sent string, _ tea.Cmd) {
 		c.area.InsertRune('\n')
 	case name == "enter":
 		return c.send(), nil
+	case name == "backspace": // a part of a label would stand for nothing
+		c.erase(max(len(c.pastes.labelEnding(c.beforeCursor())), 1))
 	case name == "up" && c.area.Line() == 0 && row.RowOffset == 0:
 		c.set(c.history.step(-1, c.area.Value()))
 		return "", nil
@@ -106,7 +116,11 @@ func (c *Composer) send() string {
 	typed := strings.TrimSpace(c.area.Value())
 	c.history.add(typed)
 	c.set("")
-	return c.pastes.unfold(typed)
+	message := c.pastes.unfold(typed)
+	if strings.HasPrefix(message, "!") && !strings.HasPrefix(typed, "!") {
+		return " " + message // a ! that the user never saw, as in ![logo], starts no shell
+	}
+	return message
 }
 
 func (c *Composer) beforeCursor() string {
@@ -122,7 +136,14 @@ func (c *Composer) erase(letters int) {
 
 // View draws what is typed, or else the invitation.
 func (c *Composer) View(invitation string) ([]string, *tea.Cursor) {
-	cursor := c.area.Cursor()
+	if len(c.burst.letters) == 0 {
+		c.burst.lines, c.burst.cursor = c.draw(invitation)
+	}
+	return c.burst.lines, new(c.burst.cursor)
+}
+
+func (c *Composer) draw(invitation string) ([]string, tea.Cursor) {
+	cursor := *c.area.Cursor()
 	cursor.X += 2
 	mark := style.Title.Text("› ")
 	if c.Empty() {
@@ -131,6 +152,9 @@ func (c *Composer) View(invitation string) ([]string, *tea.Cursor) {
 	lines := strings.Split(c.area.View(), "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimRight(line, " ")
+	}
+	if hint := c.hint(); hint != "" {
+		lines[len(lines)-1] += " " + style.Dim.Line(hint)
 	}
 	return style.Hang(mark, lines), cursor
 }

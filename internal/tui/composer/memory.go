@@ -60,3 +60,13 @@ func (p *pastes) unfold(typed string) string {
 	}
 	return strings.NewReplacer(pairs...).Replace(typed)
 }
+
+// labelEnding returns the label that the text ends with, or "".
+func (p *pastes) labelEnding(typed string) string {
+	for _, label := range p.labels {
+		if strings.HasSuffix(typed, label) {
+			return label
+		}
+	}
+	return ""
+}

@@ -102,9 +102,21 @@ func (d Document) block(node ast.Node, width int) []string {
 	case *east.Table:
 		return d.table(n, width)
 	case *ast.FencedCodeBlock, *ast.CodeBlock:
-		return style.Break("  ", style.Code.Text(d.raw(n)), width)
+		return style.Break("  ", d.code(n), width)
 	}
 	return style.Break("", style.Plain.Text(d.raw(node)), width)
+}
+
+func (d Document) code(n ast.Node) string {
+	if fenced, ok := n.(*ast.FencedCodeBlock); !ok || string(fenced.Language(d.source)) != "diff" {
+		return style.Code.Text(d.raw(n))
+	}
+	looks := map[string]style.Style{"+": style.Good, "-": style.Bad, "@": style.Code}
+	var b strings.Builder
+	for line := range strings.Lines(d.raw(n)) {
+		b.WriteString(looks[line[:1]].Text(line))
+	}
+	return b.String()
 }
 
 func (d Document) raw(n ast.Node) string {

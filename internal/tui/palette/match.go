@@ -30,7 +30,7 @@ func (k key) distance(query string) (int, bool) {
 	if span, ok := subsequence(k.name, query); ok {
 		return scattered + span, true
 	}
-	return inDescription, len(query) > 2 && strings.Contains(k.description, query)
+	return inDescription, strings.Contains(k.description, query)
 }
 
 // subsequence reports whether s has the query's letters in order, and how far into s that reaches.

@@ -71,8 +71,19 @@ func (l *List) Selected() (Item, int) {
 	return l.items[index], index
 }
 
+// Hint returns that of the item with the name, or "".
+func (l *List) Hint(name string) string {
+	if i := slices.IndexFunc(l.items, func(item Item) bool { return item.Name == name }); i >= 0 {
+		return l.items[i].Hint
+	}
+	return ""
+}
+
 // View draws the page of matches that holds the selection, in at most height lines.
 func (l *List) View(prefix string, width, height int) (lines []string) {
+	if len(l.matches) == 0 {
+		return []string{style.Dim.Text("  Nothing matches")}
+	}
 	size := max(height, 1)
 	if len(l.matches) > size {
 		size = max(size-1, 1)

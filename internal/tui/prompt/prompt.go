@@ -25,6 +25,8 @@ type Question struct {
 	Search  bool   // typing narrows the options, which are too many to number
 	Free    string // if set, the user may type an answer, and this invites one
 	Secret  bool   // what is typed is hidden
+
+	Unbidden bool // it comes up while the user may be about to type, so text that is no choice starts a message
 }
 
 // An Answer is an option's index, or else Typed and the text.
@@ -76,7 +78,7 @@ func (p *Prompt) Update(msg tea.Msg) (Answer, bool) {
 		p.move(-1)
 	case name == "down" || name == "ctrl+n" || name == "tab":
 		p.move(1)
-	case !p.typing() && len(name) == 1 && name >= "1" && int(name[0]-'1') < min(len(p.Options), 9):
+	case p.numbers(name):
 		return Answer{Option: int(name[0] - '1')}, true
 	case p.Search:
 		p.input, _ = p.input.Update(msg)
@@ -87,6 +89,17 @@ func (p *Prompt) Update(msg tea.Msg) (Answer, bool) {
 		}
 	}
 	return Answer{}, false
+}
+
+// Declines reports whether a key or a paste is meant for a message instead.
+func (p *Prompt) Declines(msg tea.Msg) bool {
+	key, isKey := msg.(tea.KeyPressMsg)
+	return p.Unbidden && (!isKey || strings.TrimSpace(key.Text) != "" && !p.numbers(key.String()))
+}
+
+// numbers reports whether a key is the number of an option.
+func (p *Prompt) numbers(key string) bool {
+	return !p.typing() && len(key) == 1 && key >= "1" && int(key[0]-'1') < min(len(p.Options), 9)
 }
 
 func (p *Prompt) typing() bool { return p.Search || p.selected == len(p.Options) }
@@ -122,13 +135,13 @@ func (p *Prompt) Controls(width, height int) (lines []string, cursor *tea.Cursor
 		field, cursor := p.field(style.Dim.Text("  "), "Type to search", width)
 		return append([]string{field}, p.found.View("", width, min(height-1, 10))...), cursor
 	}
-	focus := 0
+	focus, column := 0, p.column(width-len("  1. "))
 	for i, option := range p.Options {
 		mark, look := "  ", style.Plain
 		if i == p.selected {
 			mark, look, focus = style.Accent.Text("❯ "), style.Title, len(lines)
 		}
-		label := look.Line(option.Name) + "  " + style.Dim.Line(option.Description)
+		label := look.Line(option.Name) + strings.Repeat(" ", max(column-ansi.StringWidth(option.Name), 0)) + "  " + style.Dim.Line(option.Description)
 		lines = append(lines, style.Wrap(mark+style.Dim.Text(fmt.Sprintf("%d. ", i+1)), strings.TrimSpace(label), width)...)
 	}
 	if p.typing() {
@@ -143,6 +156,20 @@ func (p *Prompt) Controls(width, height int) (lines []string, cursor *tea.Cursor
 		cursor.Y = focus - first
 	}
 	return lines[first:min(first+height, len(lines))], cursor
+}
+
+// column is the width of the names that lines their descriptions up, or 0 if those would not fit then.
+func (p *Prompt) column(width int) (names int) {
+	descriptions := 0
+	for _, option := range p.Options {
+		if option.Description != "" {
+			names, descriptions = max(names, ansi.StringWidth(option.Name)), max(descriptions, ansi.StringWidth(option.Description))
+		}
+	}
+	if names+2+descriptions > width {
+		return 0
+	}
+	return names
 }
 
 func (p *Prompt) field(lead, invitation string, width int) (string, *tea.Cursor) {

@@ -66,16 +66,21 @@ func (t *Transcript) result(r session.ToolResult) []string {
 	head := func(note string) []string { return t.head(r.Failed, cmp.Or(verb, r.Tool), call.Summary, note) }
 	switch message, isError := strings.CutPrefix(r.Output, "error: "); {
 	case isError && r.Failed:
-		return t.row(t.fold(style.Wrap(indent, style.Dim.Text(message), t.Width), failedLines), head("")...)
+		return t.row(t.fold(style.Wrap(indent, style.Dim.Text(strings.TrimSpace(message)), t.Width), failedLines), head("")...)
 	case known && verb == "":
 		return nil
 	case r.Tool == "bash" || !known:
 		return t.row(t.output(r.Output, r.Failed), head(exitCode(r.Output))...)
 	case r.Tool == "edit_file" || r.Tool == "write_file":
 		lines, tally := t.change(t.arguments(call), r.Output)
+		if strings.HasPrefix(r.Output, "Replaced ") { // the log lacks the old lines
+			tally += style.Dim.Text(" in place of all that it held")
+		}
 		return t.row(lines, head(tally)...)
 	case t.Open:
 		return t.row(t.output(r.Output, false), head("")...)
+	case r.Tool == "search" && strings.HasPrefix(r.Output, "No matches."):
+		return t.row(nil, head(style.Dim.Text("no matches"))...)
 	case r.Tool == "read_file" || r.Tool == "search":
 		return t.row(nil, head(style.Dim.Text(text.Count(strings.Count(strings.TrimSpace(r.Output), "\n")+1, "line")))...)
 	}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"strings"
 
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/muse/muse/internal/text"
@@ -74,11 +73,21 @@ func Wrap(lead, styled string, width int) []string {
 
 // Break is Wrap for code: it breaks only at the edge, and keeps every space.
 func Break(lead, styled string, width int) []string {
-	var b strings.Builder
-	w := lipgloss.NewWrapWriter(&b) // which carries a style over each break
-	_, _ = w.Write([]byte(ansi.Hardwrap(styled, room(lead, width), true)))
-	w.Close()
-	return Hang(lead, strings.Split(b.String(), "\n"))
+	return Hang(lead, carry(strings.Split(ansi.Hardwrap(styled, room(lead, width), true), "\n")))
+}
+
+// carry closes a style at each break, and opens it again on the next line. It reads only what Text writes.
+func carry(lines []string) []string {
+	open := ""
+	for i, line := range lines {
+		line, open = open+line, ""
+		if at := strings.LastIndex(line, "\x1b["); at >= 0 && !strings.HasPrefix(line[at:], ansi.ResetStyle) {
+			open = line[at : at+strings.IndexByte(line[at:], 'm')+1]
+			line += ansi.ResetStyle
+		}
+		lines[i] = line
+	}
+	return lines
 }
 
 func room(lead string, width int) int { return max(width-ansi.StringWidth(lead), 2) }

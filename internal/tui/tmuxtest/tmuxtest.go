@@ -98,14 +98,25 @@ func (p *Pane) Format(format string) string {
 // Await waits until Text has the patterns in order, and returns it. In a pattern, \z is the end of the screen.
 func (p *Pane) Await(patterns ...string) string {
 	p.t.Helper()
-	want := regexp.MustCompile(strings.Join(patterns, `(?s:.*)`))
+	return p.await(p.Text, strings.Join(patterns, `(?s:.*)`))
+}
+
+// AwaitFormat waits until Format gives the pattern.
+func (p *Pane) AwaitFormat(format, pattern string) {
+	p.t.Helper()
+	p.await(func() string { return p.Format(format) }, pattern)
+}
+
+func (p *Pane) await(read func() string, pattern string) string {
+	p.t.Helper()
+	want := regexp.MustCompile(pattern)
 	for deadline := time.Now().Add(patience); ; time.Sleep(poll) {
-		text := p.Text()
+		text := read()
 		if want.MatchString(text) {
 			return text
 		}
 		if time.Now().After(deadline) {
-			p.t.Fatalf("the terminal never showed %q:\n%s", patterns, text)
+			p.t.Fatalf("the terminal never showed %q:\n%s", pattern, text)
 		}
 	}
 }
