@@ -1,0 +1,144 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	descriptionBytes = 250
+	bodyBytes        = 6000
+	repositoryFiles  = 50_000
+
+	// The first skill of each library. Its id sorts last, so at 1,000 skills only recall can bring it into a request.
+	plantedID     = "zstd-dictionary-training"
+	plantedAbout  = "Train a zstd dictionary from sample payloads, and compare compression ratios. "
+	plantedPrompt = "Train a zstd dictionary for our payloads"
+)
+
+var (
+	skillCounts = []int{0, 100, 1000, 10_000}
+	noteCounts  = []int{1000, 10_000}
+)
+
+// A place is a git repository and a HOME of its own.
+type place struct{ workspace, home string }
+
+func placeOf(dir, kind string, count int) place {
+	base := filepath.Join(dir, fmt.Sprint(kind, "-", count))
+	return place{filepath.Join(base, "project"), filepath.Join(base, "home")}
+}
+
+func writeWorkspaces(dir string) error {
+	defer syscall.Sync() // or the first runs would compete with the writing
+	for _, n := range skillCounts {
+		if err := placeOf(dir, "skills", n).fill(n, newProse().skill); err != nil {
+			return err
+		}
+	}
+	for _, n := range noteCounts {
+		if err := placeOf(dir, "notes", n).fill(n, newProse().note); err != nil {
+			return err
+		}
+	}
+	repository := placeOf(dir, "files", repositoryFiles)
+	if err := repository.fill(repositoryFiles, sourceFile); err != nil {
+		return err
+	}
+	return repository.git("add", ".")
+}
+
+func (p place) fill(n int, file func(i int) (name, content string)) error {
+	if err := os.MkdirAll(p.home, 0o755); err != nil {
+		return err
+	}
+	if err := writeFile(filepath.Join(p.workspace, "README.md"), "A project.\n"); err != nil {
+		return err
+	}
+	for i := range n {
+		name, content := file(i)
+		if err := writeFile(filepath.Join(p.workspace, name), content); err != nil {
+			return err
+		}
+	}
+	return p.git("init")
+}
+
+// writeFile dates the file back, since git reads every file that is as new as its index.
+func writeFile(path, content string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		return err
+	}
+	return os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour))
+}
+
+func (p place) git(args ...string) error {
+	git := exec.Command("git", args...)
+	git.Dir, git.Env = p.workspace, []string{"HOME=" + p.home}
+	if output, err := git.CombinedOutput(); err != nil {
+		return fmt.Errorf("git %s: %w: %s", args[0], err, output)
+	}
+	return nil
+}
+
+// sourceFile is 1 kB, in a folder of 50. Every tenth is a test.
+func sourceFile(i int) (name, content string) {
+	name = fmt.Sprintf("part%d/package%d/file%d", i/2000, i/50, i)
+	if i%10 == 0 {
+		name += "_test"
+	}
+	return name + ".go", fmt.Sprintf("%999d\n", i%100)
+}
+
+// prose draws made-up words as often as a language draws its own: a few all the time, and most of 50,000 seldom.
+type prose struct{ ranks *rand.Zipf }
+
+func newProse() prose { return prose{rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.1, 8, 50_000)} }
+
+func (p prose) word() string {
+	const consonants, vowels = "bcdfghklmnprstv", "aeiou"
+	var word []byte
+	for rank := p.ranks.Uint64() + 75; rank > 0; rank /= 75 {
+		word = append(word, consonants[rank%15], vowels[rank/15%5])
+	}
+	return string(word)
+}
+
+// text returns exactly size bytes, with breaks after every twelfth word.
+func (p prose) text(size int, breaks string) string {
+	var b strings.Builder
+	for i := 1; b.Len() < size; i++ {
+		if b.WriteString(p.word()); i%12 == 0 {
+			b.WriteString(breaks)
+		} else {
+			b.WriteByte(' ')
+		}
+	}
+	return b.String()[:size-1] + "."
+}
+
+func (p prose) skill(i int) (name, content string) {
+	id, about := fmt.Sprint(p.word(), "-", p.word(), "-", i), ""
+	if i == 0 {
+		id, about = plantedID, plantedAbout
+	}
+	about += p.text(descriptionBytes-len(about), ". ")
+	return ".agents/skills/" + id + "/SKILL.md", fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n%s\n", id, about, p.text(bodyBytes, ".\n"))
+}
+
+// note has three passages.
+func (p prose) note(i int) (name, content string) {
+	for range 3 {
+		content += fmt.Sprintf("## %s %s\n\n%s\n\n", p.word(), p.word(), p.text(200, ".\n"))
+	}
+	return fmt.Sprint(".agents/memory/", p.word(), "-", i, ".md"), content
+}
