@@ -25,7 +25,7 @@ type finding struct {
 func (c *cli) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "doctor",
-		Short:   "Check the provider, the sandbox, git, trust, skills and settings",
+		Short:   "Check the provider, the sandbox, git, trust, skills, settings, hooks and MCP servers",
 		Example: "  muse doctor",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -35,7 +35,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 			}
 			ctx := command.Context()
 			findings := []finding{checkProvider(ctx, place), checkSandbox(ctx, place), checkGit(), checkTrust(place), checkSkills(place)}
-			findings = append(findings, checkSettings(place)...)
+			findings = slices.Concat(findings, checkSettings(place), checkHooks(place), checkServers(ctx, place))
 			for _, hint := range importHints(place) {
 				findings = append(findings, finding{"import", "warning", hint})
 			}

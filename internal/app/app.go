@@ -90,7 +90,10 @@ func Run(ctx context.Context, options Options, input Input) (event.Terminal, err
 		if err := s.connect(ctx, s.noteRetry); err != nil {
 			return event.Terminal{}, err
 		}
-		if err := s.extend(ctx); err != nil {
+		if err := s.loadHooks(s.Place); err != nil {
+			return event.Terminal{}, err
+		}
+		if err := s.startServers(ctx, s.Place); err != nil {
 			return event.Terminal{}, err
 		}
 	}

@@ -66,18 +66,19 @@ func (s *Session) Aside(ctx context.Context, question string) (string, error) {
 		return "", err
 	}
 	s.mu.Lock()
-	connected, model := s.model != nil, s.metered(event.Aside)
+	connected, model, name := s.model != nil, s.metered(event.Aside), s.info.Model
 	s.mu.Unlock()
 	if !connected {
 		return "", errNoModel
 	}
-	if err := s.admitAside(ctx, question); err != nil {
+	added, err := s.admitAside(ctx, name, question)
+	if err != nil {
 		return "", err
 	}
 	s.digest.mu.Lock()
 	request := s.digest.conversation
 	s.digest.mu.Unlock()
-	request.Messages = append(slices.Clone(request.Messages), llm.Message{Role: llm.User, Text: asidePrompt + "\n" + question})
+	request.Messages = append(slices.Concat(request.Messages, added), llm.Message{Role: llm.User, Text: asidePrompt + "\n" + question})
 	reply, err := model.Complete(ctx, request)
 	return reply.Text, err
 }

@@ -7,19 +7,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/hook"
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/mcp"
+	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/text"
+	"github.com/muse/muse/internal/tool"
 )
 
 // extensions are a session's hooks and MCP servers.
 type extensions struct {
 	hooks   hook.Runner
 	servers mcp.Servers
+	logPath string // of the session, for its hooks
 
-	extended, notedUnoffered bool
+	serving, notedTools bool
 }
 
 // Hooks reads the hooks that apply in this place.
@@ -41,34 +45,61 @@ func (p Place) StartServers(ctx context.Context) mcp.Servers {
 	return mcp.Start(ctx, p.Settings.Servers(), dir)
 }
 
-// extend loads the hooks and starts the servers, unless that is done.
-func (s *run) extend(ctx context.Context) (err error) {
-	if s.extended {
-		return nil
-	}
-	if s.hooks.Sources, err = s.Hooks(); err != nil {
-		return err
-	}
-	servers := s.StartServers(ctx)
-	if err := servers.Err(); err != nil {
-		servers.Close()
-		return event.Fail("mcp_server_failed", fmt.Errorf("%w\nCorrect that in %s, or set its mode to optional", err, s.Paths.Settings()))
-	}
-	s.servers, s.extended = servers, true
+// reread returns the place with its settings as they are now.
+func (p Place) reread() (_ Place, err error) {
+	p.Settings, err = config.LoadSettings(p.Paths)
+	return p, err
+}
+
+// loadHooks fixes the session's hooks.
+func (s *run) loadHooks(p Place) (err error) {
+	s.hooks.Sources, err = p.Hooks()
 	for _, notice := range hook.Notices(s.hooks.Sources) {
 		s.opening = append(s.opening, event.Notice{Code: "hooks_not_run", Text: notice})
 	}
+	return err
+}
+
+// startServers keeps none after an error, so it can be tried again.
+func (s *run) startServers(ctx context.Context, p Place) error {
+	servers := p.StartServers(ctx)
+	switch err := servers.Err(); {
+	case ctx.Err() != nil && len(servers) > 0:
+		servers.Close()
+		return context.Cause(ctx)
+	case err != nil:
+		servers.Close()
+		return event.Fail("mcp_server_failed", fmt.Errorf("%w\nCorrect that in %s, or set its mode to optional", err, s.Paths.Settings()))
+	}
+	s.servers = servers
 	for _, server := range servers.Status() {
 		if server.State == mcp.Failed {
-			s.opening = append(s.opening, event.Notice{Code: "mcp_server_failed", Text: fmt.Sprintf("Going on without the MCP server %q: %s", server.Name, server.Error)})
+			s.opening = append(s.opening, event.Notice{Code: "mcp_server_failed", Text: fmt.Sprintf(
+				"Going on without the MCP server %q: %s", server.Name, strings.Join(server.Problems(), "; "))})
+		} else if server.Warnings != nil {
+			s.opening = append(s.opening, event.Notice{Code: "mcp_setting_ignored", Text: fmt.Sprintf(
+				"The MCP server %q has started, but %s.", server.Name, strings.Join(server.Warnings, "; "))})
 		}
 	}
 	return nil
 }
 
+// needServers starts them, unless that is done. It reads the settings again, since the user may have just corrected them.
+func (s *Session) needServers(ctx context.Context) error {
+	if s.serving {
+		return nil
+	}
+	place, err := s.reread()
+	if err == nil {
+		err = s.startServers(ctx, place)
+	}
+	s.serving = err == nil
+	return err
+}
+
 // attachExtensions adds them to a loop that has just been built.
 func (s *run) attachExtensions() {
-	s.hooks.Log, s.hooks.SessionID, s.hooks.Dir = s.log, s.SessionID, s.dir()
+	s.hooks.Log, s.hooks.SessionID, s.hooks.LogPath, s.hooks.Dir = s.log, s.SessionID, s.logPath, s.dir()
 	s.compactor.Around = s.hooks.Compaction
 	s.compactor.Next = s.hooks.Model(s.compactor.Next, &s.transcript)
 	s.loop.Tools = s.hooks.Tools(slices.Concat(s.loop.Tools, s.fitted(s.servers.Tools())))
@@ -83,28 +114,44 @@ func (s *run) admit(ctx context.Context, r request) error {
 	return s.hooks.Begin(ctx, s.info.Model, prompt, s.transcript.Request().System != "")
 }
 
-// admitAside puts a side question to the hooks. It has a runner of its own, since a turn may be using the session's.
-func (s *run) admitAside(ctx context.Context, question string) error {
-	sources, err := s.Hooks()
-	if err != nil {
-		return err
-	}
-	hooks := hook.Runner{Sources: sources, Log: s.log, SessionID: s.SessionID, Dir: s.Workspace.Dir}
-	return hooks.Submit(ctx, question)
+// admitAside puts a side question to the hooks, and returns what they add to it.
+func (s *run) admitAside(ctx context.Context, model, question string) ([]llm.Message, error) {
+	hooks := hook.Runner{Sources: s.hooks.Sources, Log: s.log, SessionID: s.SessionID, LogPath: s.logPath, Dir: s.Workspace.Dir}
+	return hooks.Aside(ctx, model, question)
 }
 
-// noteUnoffered says, once, which tools came too late for the session's prompt.
-func (s *run) noteUnoffered() {
+// noteTools says, once, which of the servers' tools came too late for the session's prompt, and if the others crowd it.
+func (s *run) noteTools() {
+	if s.notedTools {
+		return
+	}
+	s.notedTools = true
 	var late []string
+	var offered []tool.Tool
 	for _, t := range s.servers.Tools() {
-		if !slices.ContainsFunc(s.transcript.Request().Tools, func(spec llm.Spec) bool { return spec.Name == t.Name }) {
+		if slices.ContainsFunc(s.transcript.Request().Tools, func(spec llm.Spec) bool { return spec.Name == t.Name }) {
+			offered = append(offered, t)
+		} else {
 			late = append(late, t.Name)
 		}
 	}
-	if len(late) > 0 && !s.notedUnoffered {
+	if len(late) > 0 {
 		s.log.Append(event.Notice{Code: "mcp_tools_not_offered", Text: "A session keeps the tools that it began with. Start a new one for " + text.List(late, 3) + "."})
-		s.notedUnoffered = true
 	}
+	if tokens := schemaBytes(offered) / bytesPerToken; tokens > s.window()/4 {
+		s.log.Append(event.Notice{Code: "mcp_tools_crowd", Text: fmt.Sprintf(
+			"MCP tools take about %d of the window's %d tokens in every request. Choose fewer with enabled_tools in %s, and start a new session.",
+			tokens, s.window(), s.Paths.Settings())})
+	}
+}
+
+// schemaBytes is what tools add to every request.
+func schemaBytes(tools []tool.Tool) int {
+	var with session.PromptFixed
+	for _, t := range tools {
+		with.Tools = append(with.Tools, t.Spec)
+	}
+	return size(with) - size(session.PromptFixed{})
 }
 
 func (s *run) closeExtensions() {

@@ -94,7 +94,7 @@ func (s *run) openFile(path string, replay func(session.Record)) error {
 	} else if err != nil {
 		return err
 	}
-	if s.log, s.folder = log, filepath.Dir(path); torn {
+	if s.log, s.logPath, s.folder = log, path, filepath.Dir(path); torn {
 		s.opening = append(s.opening, event.Notice{Code: "torn_log", Text: "The session's last record was cut short, and has been dropped."})
 	}
 	return nil

@@ -46,15 +46,16 @@ func (p Place) CatalogBudget(window int) int {
 }
 
 // fixPrompt returns what every request of the session will start with, and notices of what it leaves out.
-// Apart from the project's rules, that takes at most a third of the window.
+// Apart from the project's rules and the MCP servers' tools, that takes at most a third of the window.
 func (s *run) fixPrompt() []session.Payload {
 	fixed := session.PromptFixed{Trusted: s.Workspace.Trusted, System: systemPrompt + fmt.Sprintf("\nWorkspace: %s (%s)\n", text.Printable(s.dir()), runtime.GOOS)}
 	for _, t := range s.loop.Tools {
 		fixed.Tools = append(fixed.Tools, t.Spec)
 	}
 	fixed.System += s.notesIndex()
+	allowance := s.window()/3*bytesPerToken + schemaBytes(s.servers.Tools()) // or a big server would push out the skills and muse's own tools
 	room := func() int {
-		return s.window()/3*bytesPerToken - size(fixed) - len(skillsPrompt) - 20
+		return allowance - size(fixed) - len(skillsPrompt) - 20
 	}
 	for _, name := range spareTools {
 		if room() >= leastCatalog {

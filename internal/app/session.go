@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/muse/muse/goals"
-	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/mcp"
@@ -44,6 +43,13 @@ func Open(ctx context.Context, options Options) (_ *Session, past []session.Reco
 	}
 	if s.gate, err = newGate(s.Place); err != nil {
 		return nil, nil, event.Fail("invalid_settings", err)
+	}
+	place, err := s.reread() // /new is how the user takes up a change to the hooks
+	if err == nil {
+		err = s.loadHooks(place)
+	}
+	if err != nil {
+		return nil, nil, event.AsFailure(err, "invalid_settings")
 	}
 	s.awaitWarm = s.warmIndex(ctx)
 	if s.storedLog() != "" {
@@ -113,7 +119,7 @@ func (s *Session) Turn(ctx context.Context, input Input) (event.Terminal, error)
 		return event.Terminal{}, errNoGoal
 	}
 	if request.needsModel() {
-		if err := s.extend(ctx); err != nil {
+		if err := s.needServers(ctx); err != nil {
 			return event.Terminal{}, err
 		}
 	}
@@ -134,7 +140,7 @@ func (s *Session) Skills() Library { return s.library }
 
 // Servers describes the MCP servers, and starts them if no turn has yet.
 func (s *Session) Servers(ctx context.Context) ([]mcp.Status, error) {
-	err := s.extend(ctx)
+	err := s.needServers(ctx)
 	return s.servers.Status(), err
 }
 
@@ -142,9 +148,9 @@ func (s *Session) Servers(ctx context.Context) ([]mcp.Status, error) {
 func (s *Session) Crew() *subagent.Crew { return &s.crew }
 
 // Reload scans the skills and reads their activation again. The prompt's catalog stays as it was fixed.
-func (s *Session) Reload(ctx context.Context) (err error) {
-	place := s.Place
-	if place.Settings, err = config.LoadSettings(s.Paths); err != nil {
+func (s *Session) Reload(ctx context.Context) error {
+	place, err := s.reread()
+	if err != nil {
 		return err
 	}
 	library := LoadSkills(place)

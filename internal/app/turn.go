@@ -141,7 +141,7 @@ func (s *run) refreshPrompt() {
 	if s.transcript.Request().System == "" || s.trusted != s.Workspace.Trusted && len(s.Contributions()) > 0 {
 		s.log.Append(s.fixPrompt()...)
 	}
-	s.noteUnoffered()
+	s.noteTools()
 }
 
 func (s *run) compactNow(ctx context.Context, focus string) error {

@@ -1,14 +1,39 @@
 package config
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 )
 
 // Hooks are groups of handlers by event, in the shape that Claude Code and Codex use.
 type Hooks map[string][]HookGroup
+
+// UnmarshalJSON keeps the groups of an event that is written twice, as it is when two examples are pasted together.
+func (h *Hooks) UnmarshalJSON(data []byte) error {
+	var once map[string][]HookGroup
+	if err := json.Unmarshal(data, &once); err != nil || once == nil {
+		return err
+	}
+	if *h == nil {
+		*h = Hooks{}
+	}
+	members := json.NewDecoder(bytes.NewReader(data))
+	_, err := members.Token()
+	for err == nil && members.More() {
+		var groups []HookGroup
+		event, _ := members.Token() // it was read once already
+		err = members.Decode(&groups)
+		(*h)[event.(string)] = append((*h)[event.(string)], groups...)
+	}
+	return err
+}
 
 // A HookGroup is the handlers that share a matcher.
 type HookGroup struct {
@@ -18,11 +43,12 @@ type HookGroup struct {
 
 // A HookHandler is one hook as it is written.
 type HookHandler struct {
-	Type    string   `json:"type"`
-	Command string   `json:"command"`
-	Timeout float64  `json:"timeout"` // seconds
-	If      string   `json:"if"`      // Claude Code's; read only so that such a hook is not run as if it had none
-	Args    []string `json:"args"`    // likewise
+	Type       string   `json:"type"`
+	Command    string   `json:"command"`
+	Timeout    float64  `json:"timeout"`    // seconds
+	TimeoutSec float64  `json:"timeoutSec"` // another spelling
+	If         string   `json:"if"`         // Claude Code's; read only so that such a hook is not run as if it had none
+	Args       []string `json:"args"`       // likewise
 }
 
 // ReadHooks reads a file of hooks. A missing or blank one has none.
@@ -62,6 +88,7 @@ type MCPServer struct {
 	Command string            `json:"command"`
 	Args    []string          `json:"args"`
 	Env     map[string]string `json:"env"`
+	Dir     string            `json:"cwd"`
 
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers"`
@@ -71,6 +98,26 @@ type MCPServer struct {
 	Disabled       bool    `json:"disabled"`
 	StartupTimeout float64 `json:"startup_timeout_sec"`
 	ToolTimeout    float64 `json:"tool_timeout_sec"`
+
+	EnabledTools  []string `json:"enabled_tools"` // nil means all
+	DisabledTools []string `json:"disabled_tools"`
+
+	Unread []string `json:"-"` // its other keys
+}
+
+// UnmarshalJSON notes the keys that only other programs read, since one may be meant to restrict the server.
+func (s *MCPServer) UnmarshalJSON(data []byte) error {
+	type plain MCPServer
+	var keys map[string]json.RawMessage
+	if err := cmp.Or(json.Unmarshal(data, &keys), json.Unmarshal(data, (*plain)(s))); err != nil {
+		return err
+	}
+	known := []string{"description"}
+	for field := range reflect.TypeFor[MCPServer]().Fields() {
+		known = append(known, field.Tag.Get("json"))
+	}
+	s.Unread = slices.DeleteFunc(slices.Sorted(maps.Keys(keys)), func(key string) bool { return slices.Contains(known, strings.ToLower(key)) })
+	return nil
 }
 
 // Servers returns the MCP servers under both spellings of the key. Of two with one name, that of mcp_servers counts.

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -20,8 +19,8 @@ func (c *Console) servers(ctx context.Context, _ string) error {
 	}
 	var lines []string
 	for _, s := range servers {
-		tools := text.Count(len(s.Tools), "tool") + ": " + text.List(s.Tools, 8)
-		lines = append(lines, strings.Join([]string{s.Name, string(s.State), cmp.Or(s.Error, strings.TrimSuffix(tools, ": "))}, " · "))
+		tools := strings.TrimSuffix(s.Summary()+": "+text.List(s.Tools, 8), ": ")
+		lines = append(lines, strings.Join(append([]string{tools}, s.Problems()...), " · "))
 	}
 	c.screen.Say(bullets(lines))
 	return nil

@@ -123,15 +123,15 @@ func parseGroup(event Event, group config.HookGroup) (hooks []Hook, skipped []st
 	if err != nil {
 		return nil, nil, fmt.Errorf("the matcher %q is not an RE2 expression (%w); correct it", group.Matcher, err)
 	}
-	if slices.Contains([]Event{PreToolUse, PermissionRequest, PostToolUse}, event) && namesNoTool(group.Matcher) {
-		return nil, []string{fmt.Sprintf("the %s matcher %q names no tool of muse's", event, text.Line(group.Matcher, 60))}, nil
+	if why := neverMatches(group.Matcher, patterns); why != "" && slices.Contains([]Event{PreToolUse, PermissionRequest, PostToolUse}, event) {
+		return nil, []string{fmt.Sprintf("the %s matcher %q %s", event, text.Line(group.Matcher, 60), why)}, nil
 	}
 	usual := float64(defaultTimeout)
 	if event == SessionEnd {
 		usual = closingTimeout
 	}
 	for _, h := range group.Hooks {
-		switch {
+		switch h.Timeout = cmp.Or(h.Timeout, h.TimeoutSec); {
 		case h.Type != "" && !strings.EqualFold(strings.TrimSpace(h.Type), "command"):
 			skipped = append(skipped, fmt.Sprintf("a %s hook has the type %q, and muse runs only commands", event, text.Line(h.Type, 60)))
 		case h.If != "" || h.Args != nil:
@@ -167,7 +167,19 @@ func listed(matcher string) []string {
 	return strings.FieldsFunc(matcher, func(r rune) bool { return r == '|' || r == ',' || unicode.IsSpace(r) })
 }
 
-// namesNoTool finds a list of names that could never match, so that a guard does not miss in silence.
+// neverMatches says why a matcher of tools is in vain, so that a guard does not miss in silence.
+func neverMatches(matcher string, patterns []*regexp.Regexp) string {
+	if namesNoTool(matcher) {
+		return "names no tool of muse's"
+	}
+	words := strings.FieldsFunc(matcher, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' })
+	_, matches := Hook{patterns: patterns}.match(words)
+	if _, err := approval.ParseRule(matcher); err == nil && strings.Contains(matcher, "(") && !matches {
+		return "is a permission rule, but a matcher sees only the tool's name; test the rest in the command"
+	}
+	return ""
+}
+
 func namesNoTool(matcher string) bool {
 	names := listed(matcher)
 	return len(names) > 0 && !strings.ContainsAny(matcher, `\+*?()[]{}^$`) && !slices.ContainsFunc(names, func(name string) bool {

@@ -1,7 +1,9 @@
 package hook
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -80,14 +82,17 @@ func TestATimeoutIsReportedAndOtherHooksStillCount(t *testing.T) {
 
 func TestMatchers(t *testing.T) {
 	for _, c := range []struct{ matcher, tool, command, want string }{
-		{"", "bash", "ls", "bash"},
-		{"*", "search", "", "search"},
+		{"", "bash", "ls", "Bash"},
+		{".*", "write_file", "", "Write"},
+		{"*", "get_goal", "", "get_goal"},
+		{"bash", "bash", "ls", "bash"},
+		{"edit_file", "edit_file", "", "edit_file"},
 		{"Bash", "bash", "ls", "Bash"},
 		{"^Bash$", "propose_check", "ls", "Bash"},
 		{"Edit|Write", "write_file", "", "Write"},
 		{"edit, write", "edit_file", "", "Edit"},
 		{"apply_patch", "edit_file", "", "apply_patch"},
-		{"BASH", "bash", "ls", "bash"},
+		{"BASH", "bash", "ls", "Bash"},
 		{"mcp__db", "mcp__db__query", "", "mcp__db__query"},
 		{"Write", "write_todos", "", ""},
 		{"search", "search_skills", "", ""},
@@ -111,7 +116,8 @@ func TestAHookSeesWhatWillRun(t *testing.T) {
 func TestFaultsOfAFile(t *testing.T) {
 	for written, want := range map[string]string{
 		`{"pre_tool_use": []}`: "write PreToolUse",
-		`{"PreToolUse": [{"matcher": "Bash.", "hooks": [{"command": "x"}]}]}`: "names no tool",
+		`{"PreToolUse": [{"matcher": "Bash.", "hooks": [{"command": "x"}]}]}`:              "names no tool",
+		`{"PreToolUse": [{"matcher": "Bash(git commit:*)", "hooks": [{"command": "x"}]}]}`: "is a permission rule",
 		`{"Notification": []}`:                                    `no event "Notification"`,
 		`{"Stop": [{"command": "x"}]}`:                            `has no "hooks"`,
 		`{"Stop": [{"hooks": [{"type": "command"}]}]}`:            `has no "command"`,
@@ -129,6 +135,30 @@ func TestFaultsOfAFile(t *testing.T) {
 		if len(parsed) > 0 || len(skipped) != 1 || !strings.Contains(skipped[0], want) {
 			t.Errorf("%s: got %v and %q", written, parsed, skipped)
 		}
+	}
+}
+
+func TestPastedHooksAreAllKept(t *testing.T) {
+	var hooks config.Hooks
+	err := json.Unmarshal([]byte(`{
+		"PreToolUse": [{"matcher": "Bash(.*)", "hooks": [{"command": "a", "timeoutSec": 7}]}],
+		"PreToolUse": [{"matcher": "Bash(x)|Write|Edit(y)", "hooks": [{"command": "b"}]}]}`), &hooks)
+	if parsed, skipped, _ := parse(hooks); err != nil || len(parsed) != 2 || parsed[0].Timeout != 7 {
+		t.Errorf("got %v, %q and %v", parsed, skipped, err)
+	}
+}
+
+func TestAnInterruptedSessionStartRunsAgain(t *testing.T) {
+	r, _ := runner(t, Hook{Event: SessionStart, Command: "echo ran >> seen"})
+	interrupted, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	for _, ctx := range []context.Context{interrupted, t.Context(), t.Context()} {
+		if err := r.Begin(ctx, "", "hi", false); !errors.Is(err, ctx.Err()) {
+			t.Fatal(err)
+		}
+	}
+	if seen, _ := os.ReadFile(filepath.Join(r.Dir, "seen")); string(seen) != "ran\n" {
+		t.Errorf("got %q", seen)
 	}
 }
 
@@ -165,7 +195,7 @@ func TestASubagentFiresItsOwnEvents(t *testing.T) {
 	for _, e := range events {
 		hooks = append(hooks, Hook{Event: e, Command: `cut -d'"' -f4,16 >> seen`})
 	}
-	parent, _ := runner(t, append(hooks, Hook{Event: SubagentStop, Command: "exit 2"})...)
+	parent, notices := runner(t, append(hooks, Hook{Event: SubagentStop, Command: "exit 2"}, Hook{Event: SubagentStart, Command: "false"})...)
 	r := parent.Subagent("a1", "reviewer")
 	r.Log, r.Dir = &session.Log{}, parent.Dir
 	var transcript agent.Transcript
@@ -177,5 +207,8 @@ func TestASubagentFiresItsOwnEvents(t *testing.T) {
 	r.End()
 	if seen, _ := os.ReadFile(filepath.Join(r.Dir, "seen")); string(seen) != "SubagentStart\"a1\nSubagentStop\"a1\n" || verdict != agent.Hold {
 		t.Errorf("got %q and verdict %d", seen, verdict)
+	}
+	if !strings.Contains(notices.String(), "In subagent a1: The SubagentStart hook `false` failed") {
+		t.Errorf("the user was told %q", notices)
 	}
 }

@@ -18,6 +18,7 @@ type input struct {
 	Model     string `json:"model,omitempty"`
 	AgentID   string `json:"agent_id,omitempty"`
 	AgentType string `json:"agent_type,omitempty"`
+	LogPath   string `json:"transcript_path,omitempty"`
 
 	Source  string `json:"source,omitempty"`
 	Trigger string `json:"trigger,omitempty"`
@@ -26,6 +27,7 @@ type input struct {
 	ToolName     string                     `json:"tool_name,omitempty"`
 	ToolInput    map[string]json.RawMessage `json:"tool_input,omitzero"`
 	ToolResponse *toolResponse              `json:"tool_response,omitempty"`
+	OwnToolName  string                     `json:"muse_tool_name,omitempty"`
 
 	Messages       []message  `json:"messages,omitempty"`
 	ToolCalls      []llm.Call `json:"tool_calls,omitempty"`

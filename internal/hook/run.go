@@ -21,6 +21,9 @@ const (
 
 // run gives one hook its input, and ends it and all that it started at its timeout.
 func (s Source) run(ctx context.Context, h Hook, in input) (result, error) {
+	if ctx.Err() != nil {
+		return result{}, context.Cause(ctx)
+	}
 	var stdin bytes.Buffer
 	encoder := json.NewEncoder(&stdin)
 	encoder.SetEscapeHTML(false) // a hook may grep for && or >

@@ -24,10 +24,13 @@ type Runner struct {
 	Sources   []Source
 	Log       *session.Log
 	SessionID string
+	LogPath   string // of the session, if it is stored
 	Dir       string // the loop's workspace
 
-	agentID, role string // of a subagent
-	started       bool
+	agentID, role string            // of a subagent
+	parent        *session.Log      // likewise
+	started       bool              // SessionStart has fired
+	greeted       bool              // and was not interrupted
 	opening       []session.Payload // what SessionStart said, which outlasts a prompt that is blocked
 	turn          turn
 }
@@ -35,7 +38,7 @@ type Runner struct {
 // Subagent returns a runner of the same hooks for a child's loop, which fires SubagentStart and SubagentStop
 // in place of the session's events. Give it the child's Log and Dir.
 func (r *Runner) Subagent(id, role string) Runner {
-	return Runner{Sources: r.Sources, SessionID: r.SessionID, agentID: id, role: role}
+	return Runner{Sources: r.Sources, SessionID: r.SessionID, agentID: id, role: role, parent: r.Log}
 }
 
 type turn struct {
@@ -61,7 +64,7 @@ func (r *Runner) fire(ctx context.Context, in input) (answer Answer) {
 		if ctx.Err() != nil { // a guard that was cut short has not passed
 			return Answer{Block, "the turn was stopped first"}
 		}
-		r.Log.Append(f.records()...)
+		r.record(f)
 		r.tell(in.Event, f.context)
 		if f.halt {
 			f.Ruling = Block
@@ -80,6 +83,7 @@ func (r *Runner) fire(ctx context.Context, in input) (answer Answer) {
 // runAll runs the matching hooks side by side, and returns them in the order in which they are written.
 func (r *Runner) runAll(ctx context.Context, in input) (firings []*firing) {
 	in.SessionID, in.Dir, in.Model, in.AgentID, in.AgentType = r.SessionID, r.Dir, r.turn.model, r.agentID, r.role
+	in.LogPath = r.LogPath
 	var running sync.WaitGroup
 	for _, source := range r.Sources {
 		stillTrusted := sync.OnceValues(source.isTrusted)
@@ -118,18 +122,19 @@ func (f *firing) sentence() string {
 	return strings.TrimSuffix(fmt.Sprintf("a %s hook %s: %s", f.hook.Event, verb, text.Clip(f.Reason, maxReason)), ": ")
 }
 
-func (f *firing) records() []session.Payload {
+func (r *Runner) record(f *firing) {
 	ran := event.HookRan{
 		Event: string(f.hook.Event), Source: f.source.Path, Command: f.hook.Command, Outcome: f.Ruling.String(), DurationMS: f.took.Milliseconds(),
 	}
-	switch {
-	case f.err != nil:
+	if f.err != nil {
 		ran.Outcome = "failed"
-		return []session.Payload{ran, event.Notice{Code: "hook_failed", Text: f.failure()}}
-	case f.message != "":
-		return []session.Payload{ran, event.Notice{Code: "hook_message", Text: fmt.Sprintf("%s hook: %s", f.hook.Event, text.Clip(f.message, maxReason))}}
 	}
-	return []session.Payload{ran}
+	switch r.Log.Append(ran); {
+	case f.err != nil:
+		r.notify("hook_failed", "%s", f.failure())
+	case f.message != "":
+		r.notify("hook_message", "%s hook: %s", f.hook.Event, text.Clip(f.message, maxReason))
+	}
 }
 
 func (f *firing) failure() string {
@@ -163,6 +168,10 @@ func (r *Runner) inform(ctx context.Context, in input) {
 	}
 }
 
+// notify speaks to the user, who watches only the parent's log.
 func (r *Runner) notify(code, format string, args ...any) {
-	r.Log.Append(event.Notice{Code: code, Text: fmt.Sprintf(format, args...)})
+	words := fmt.Sprintf(format, args...)
+	if r.Log.Append(event.Notice{Code: code, Text: words}); r.parent != nil {
+		r.parent.Append(event.Notice{Code: code, Text: fmt.Sprintf("In subagent %s: %s", r.agentID, words)})
+	}
 }

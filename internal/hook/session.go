@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/muse/muse/internal/agent"
+	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/llm"
 )
 
@@ -15,18 +16,28 @@ const maxHolds = 5
 // An error means that the turn must not go on.
 func (r *Runner) Begin(ctx context.Context, model, prompt string, resumed bool) error {
 	r.turn = turn{model: model, notes: slices.Clip(r.opening)}
-	first := !r.started
-	r.started = true
 	switch {
 	case r.agentID != "":
 		return refusal(ctx, "the subagent did not start", r.fire(ctx, input{Event: SubagentStart, Prompt: prompt, subject: []string{r.role}}))
-	case first && resumed:
+	case r.greeted:
+	case resumed:
 		r.start(ctx, "resume")
-	case first:
+	default:
 		r.start(ctx, "startup")
 	}
-	r.opening = r.turn.notes
+	r.started, r.greeted, r.opening = true, r.greeted || ctx.Err() == nil, r.turn.notes
 	return r.Submit(ctx, prompt)
+}
+
+// Aside fires UserPromptSubmit for a question that is no part of a turn, and returns what the hooks add to it.
+// A runner that a turn is using will not do.
+func (r *Runner) Aside(ctx context.Context, model, question string) (added []llm.Message, _ error) {
+	r.turn = turn{model: model}
+	err := r.Submit(ctx, question)
+	for _, note := range r.turn.notes {
+		added = append(added, note.(event.Note).Message())
+	}
+	return added, err
 }
 
 func (r *Runner) start(ctx context.Context, source string) {
@@ -43,7 +54,7 @@ func (r *Runner) Submit(ctx context.Context, prompt string) error {
 
 // End fires SessionEnd, and describes each failure. It logs nothing, so a turn's terminal record stays the last.
 func (r *Runner) End() (failures []string) {
-	if !r.started || r.agentID != "" {
+	if !r.started {
 		return nil
 	}
 	for _, f := range r.runAll(context.Background(), input{Event: SessionEnd}) {

@@ -62,9 +62,10 @@ func toolInput(event Event, call approval.Call) input {
 	if json.Unmarshal(call.Arguments, &fields) != nil || fields == nil {
 		fields = map[string]json.RawMessage{}
 	}
-	names := append([]string{call.Tool}, aliases(call.Tool)...)
+	// Claude Code's name comes first, since a guard that matches every tool looks for that in its input.
+	names := append(aliases(call.Tool), call.Tool)
 	if call.Command != "" { // a check that the model proposes is a command too
-		fields["command"], names = quote(call.Command), append(names, "Bash", "bash")
+		fields["command"], names = quote(call.Command), append([]string{"Bash", "bash"}, names...)
 	}
 	if paths := slices.Concat(call.Writes, call.Reads); len(paths) > 0 && strings.HasSuffix(call.Tool, "_file") {
 		fields["path"], fields["file_path"] = quote(paths[0]), quote(paths[0])
@@ -72,7 +73,7 @@ func toolInput(event Event, call approval.Call) input {
 	if call.Tool == "edit_file" {
 		fields["old_string"], fields["new_string"] = fields["find"], fields["replace"]
 	}
-	return input{Event: event, ToolInput: fields, subject: names}
+	return input{Event: event, OwnToolName: call.Tool, ToolInput: fields, subject: names}
 }
 
 func quote(s string) json.RawMessage {

@@ -50,16 +50,24 @@ func (s *server) dial(dir string) (link, error) {
 	}
 }
 
-// An expander fills in ${NAME} and ${NAME:-default} from muse's environment, and keeps the first fault.
+// An expander fills in ${NAME}, ${env:NAME} and ${NAME:-default} from muse's environment, and keeps the first fault.
 type expander struct{ err error }
 
 func (e *expander) expand(s string) string {
-	return regexp.MustCompile(`\$\{\w+(:-[^}]*)?\}`).ReplaceAllStringFunc(s, func(reference string) string {
-		name, fallback, hasFallback := strings.Cut(reference[2:len(reference)-1], ":-")
+	return regexp.MustCompile(`\$\{(\w+:)?\w+(:-[^}]*)?\}`).ReplaceAllStringFunc(s, func(reference string) string {
+		name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(reference[2:len(reference)-1], "env:"), ":-")
 		value, set := os.LookupEnv(name)
 		if !set && !hasFallback && e.err == nil {
 			e.err = fmt.Errorf("it needs the variable %s, which is not set", name)
 		}
 		return cmp.Or(value, fallback)
 	})
+}
+
+// path also fills in the home folder. An argument is left alone, since it may name a path on another machine.
+func (e *expander) path(s string) string {
+	if s == "~" || strings.HasPrefix(s, "~/") {
+		s = "${HOME}" + s[1:]
+	}
+	return e.expand(s)
 }

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -96,6 +97,29 @@ func TestAProgram(t *testing.T) {
 	}
 }
 
+func TestServersAsPeopleWriteThem(t *testing.T) {
+	home, _ := filepath.EvalSymlinks(t.TempDir())
+	t.Setenv("HOME", home)
+	script := "#!/bin/sh\nprintf 'Starting…\\r\\n\\n{\"level\": 30}\\n'; exec mcp-fixture\n"
+	var c configured
+	err := errors.Join(os.WriteFile(filepath.Join(home, "noisy"), []byte(script), 0o700), json.Unmarshal([]byte(`{
+		"a": {"command": "~/noisy", "cwd": "~", "enabled_tools": ["pwd", "mcp__a__touch", "hang"], "disabled_tools": ["hang", "crahs"]},
+		"b": {"command": "noisy", "env": {"PATH": "${env:HOME}:${PATH}"}, "enabled_tools": [], "description": "", "disabledTools": []}}`), &c))
+	if err != nil {
+		t.Fatal(err)
+	}
+	servers := start(t, c)
+	expect(t, servers, "mcp__a__pwd", `{}`, "^"+regexp.QuoteMeta(home)+"$")
+	if got, want := servers.String(), `a · stdio · connected · 2 tools
+  it has no tool crahs to enable or disable
+  mcp__a__pwd
+  mcp__a__touch
+b · stdio · connected · 0 tools
+  muse does not read its disabledTools (docs/extending.md has the keys)`; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
 // Each server waits for the other to open a pipe.
 func TestServersStartSideBySide(t *testing.T) {
 	pipe := filepath.Join(t.TempDir(), "pipe")
@@ -112,17 +136,20 @@ func TestAServerThatCannotStartSaysWhy(t *testing.T) {
 		return config.MCPServer{Command: "sh", Args: []string{"-c", script}}
 	}
 	for want, c := range map[string]config.MCPServer{
-		"no command":              {},
-		"put its arguments in":    {Command: "npx -y something"},
-		"both a command and":      {Command: "x", URL: "y"},
-		`transport "sse"`:         {Type: "sse", URL: "y"},
-		"must start with http":    {URL: "localhost/mcp"},
-		`mode "optinal"`:          {Command: "x", Mode: "optinal"},
-		"must be seconds":         {Command: "x", ToolTimeout: -1},
-		"variable UNSET_HERE":     {Command: "sh", Args: []string{"${UNSET_HERE}"}},
-		"stderr ends: no licence": sh("echo no licence >&2; exit 3"),
-		"invalid character":       sh("echo Welcome; cat >/dev/null"),
-		"startup_timeout_sec":     {Command: "tail", Args: []string{"-f", "/dev/null"}, StartupTimeout: 0.05},
+		"no command":                  {},
+		"put its arguments in":        {Command: "npx -y something"},
+		"both a command and":          {Command: "x", URL: "y"},
+		`transport "sse"`:             {Type: "sse", URL: "y"},
+		"must start with http":        {URL: "localhost/mcp"},
+		`mode "optinal"`:              {Command: "x", Mode: "optinal"},
+		"must be seconds":             {Command: "x", ToolTimeout: -1},
+		"variable UNSET_HERE":         {Command: "sh", Args: []string{"${UNSET_HERE}"}},
+		"printed: no licence":         sh("echo no licence >&2; exit 3"),
+		"printed: Usage":              sh("echo Usage"),
+		"variable input:key":          {Command: "sh", Args: []string{"${input:key}"}},
+		"must be the absolute":        {Command: "sh", Dir: "."},
+		"does not read its serverUrl": {Unread: []string{"serverUrl"}},
+		"startup_timeout_sec":         {Command: "tail", Args: []string{"-f", "/dev/null"}, StartupTimeout: 0.05},
 	} {
 		if err := start(t, configured{"s": c}).Err(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %s", c, err, want)

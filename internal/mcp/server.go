@@ -16,7 +16,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/muse/muse/internal/config"
-	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/internal/tool"
 )
 
@@ -44,6 +43,7 @@ type server struct {
 	link    link
 	session *sdk.ClientSession
 	tools   []tool.Tool
+	unknown []string      // names in enabled_tools and disabled_tools that it does not list
 	err     error         // why it did not start
 	lost    chan struct{} // closed once the connection has ended
 }
@@ -174,7 +174,7 @@ func (servers Servers) Err() error {
 	var failures []error
 	for _, s := range servers {
 		if s.err != nil && !s.optional() {
-			failures = append(failures, fmt.Errorf("the MCP server %q did not start: %s", s.name, text.Line(s.err.Error(), maxFailure)))
+			failures = append(failures, fmt.Errorf("the MCP server %q did not start: %s", s.name, strings.Join(s.status().Problems(), "; ")))
 		}
 	}
 	return errors.Join(failures...)

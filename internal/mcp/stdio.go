@@ -1,11 +1,15 @@
 package mcp
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,8 +27,8 @@ const (
 type program struct {
 	process  *child.Process
 	to, from *os.File
-	stderr   child.Output
-	scratch  string // the empty folder that it started in, if it did
+	printed  child.Output // all but its messages
+	scratch  string       // the empty folder that it started in, if it did
 }
 
 func startProgram(c config.MCPServer, dir string) (_ link, err error) {
@@ -32,16 +36,21 @@ func startProgram(c config.MCPServer, dir string) (_ link, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &program{stderr: child.Output{Limit: maxComplaint}}
-	if dir == "" {
+	p := &program{printed: child.Output{Limit: maxComplaint}}
+	switch {
+	case cmd.Dir != "":
+	case dir != "":
+		cmd.Dir = dir
+	default:
 		p.scratch, err = os.MkdirTemp("", "muse-mcp-")
+		cmd.Dir = p.scratch
 	}
 	stdin, to, inErr := os.Pipe()
 	from, stdout, outErr := os.Pipe()
 	defer stdin.Close()
 	defer stdout.Close()
 	p.to, p.from = to, from
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = cmp.Or(dir, p.scratch), stdin, stdout, &p.stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &p.printed
 	if err = cmp.Or(err, inErr, outErr); err == nil {
 		p.process, err = child.Start(cmd)
 	}
@@ -57,7 +66,7 @@ func command(c config.MCPServer) (*exec.Cmd, error) {
 		return nil, errors.New("it has no command; give it a command, or a url")
 	}
 	var e expander
-	cmd := exec.Command(e.expand(c.Command))
+	cmd := exec.Command(e.path(c.Command))
 	for _, arg := range c.Args {
 		cmd.Args = append(cmd.Args, e.expand(arg))
 	}
@@ -65,14 +74,47 @@ func command(c config.MCPServer) (*exec.Cmd, error) {
 	for name, value := range c.Env {
 		cmd.Env = append(cmd.Env, name+"="+e.expand(value))
 	}
-	if e.err == nil && errors.Is(cmd.Err, exec.ErrNotFound) {
-		return nil, fmt.Errorf("there is no program %q on PATH; install it, and put its arguments in args", c.Command)
+	if c.Env["PATH"] != "" { // the shell that starts it looks there
+		cmd.Path, cmd.Err = cmd.Args[0], nil
 	}
-	return cmd, e.err
+	cmd.Dir = e.path(c.Dir)
+	switch folder, err := os.Stat(cmd.Dir); {
+	case e.err != nil:
+		return nil, e.err
+	case errors.Is(cmd.Err, exec.ErrNotFound):
+		return nil, fmt.Errorf("there is no program %q on PATH; install it, and put its arguments in args", c.Command)
+	case cmd.Dir != "" && (err != nil || !folder.IsDir() || !filepath.IsAbs(cmd.Dir)):
+		return nil, fmt.Errorf("its cwd %q must be the absolute path of a folder", c.Dir)
+	}
+	return cmd, nil
 }
 
 func (p *program) transport() sdk.Transport {
-	return &sdk.IOTransport{Reader: p.from, Writer: p.to, MaxLineLength: maxMessage}
+	lines := bufio.NewScanner(p.from)
+	lines.Buffer(nil, maxMessage)
+	return &sdk.IOTransport{Reader: &messages{Closer: p.from, lines: lines, others: &p.printed}, Writer: p.to, MaxLineLength: maxMessage}
+}
+
+// messages leaves out the banners and logs that many servers print among theirs, at which the SDK would hang up.
+type messages struct {
+	io.Closer
+	lines  *bufio.Scanner
+	others io.Writer
+	unread bytes.Buffer
+}
+
+func (m *messages) Read(b []byte) (int, error) {
+	for m.unread.Len() == 0 {
+		if !m.lines.Scan() {
+			return 0, cmp.Or(m.lines.Err(), io.EOF)
+		}
+		line, to := bytes.TrimSpace(m.lines.Bytes()), m.others
+		if bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"jsonrpc"`)) {
+			to = &m.unread
+		}
+		fmt.Fprintf(to, "%s\n", line)
+	}
+	return m.unread.Read(b)
 }
 
 func (p *program) explain(err error) error {
@@ -85,8 +127,8 @@ func (p *program) explain(err error) error {
 		}
 	case <-time.After(lastWords):
 	}
-	if said, _ := p.stderr.Text(); said != "" {
-		return fmt.Errorf("%w; its stderr ends: %s", err, said)
+	if said, _ := p.printed.Text(); said != "" {
+		return fmt.Errorf("%w; it last printed: %s", err, said)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -68,7 +69,13 @@ func (s *server) offer(listed []*sdk.Tool) (tools []tool.Tool) {
 			byName[t.Name], originals = t, append(originals, t.Name)
 		}
 	}
-	for original, name := range toolNames(s.prefix(), originals) {
+	names := toolNames(s.prefix(), originals)
+	known := slices.AppendSeq(originals, maps.Values(names))
+	s.unknown = slices.DeleteFunc(slices.Concat(s.EnabledTools, s.DisabledTools), func(name string) bool { return slices.Contains(known, name) })
+	for original, name := range names {
+		if !s.enables(original, name) {
+			continue
+		}
 		t := byName[original]
 		tools = append(tools, tool.Tool{
 			Spec:    llm.Spec{Name: name, Description: text.Head(cmp.Or(t.Description, t.Title, original), maxDescription), Parameters: parameters(t)},
@@ -77,6 +84,12 @@ func (s *server) offer(listed []*sdk.Tool) (tools []tool.Tool) {
 	}
 	slices.SortFunc(tools, func(a, b tool.Tool) int { return cmp.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(tools, func(a, b tool.Tool) bool { return a.Name == b.Name })
+}
+
+// enables takes a tool by the server's name for it, or by the one that `muse mcp list` shows.
+func (s *server) enables(original, name string) bool {
+	in := func(list []string) bool { return slices.Contains(list, original) || slices.Contains(list, name) }
+	return (s.EnabledTools == nil || in(s.EnabledTools)) && !in(s.DisabledTools)
 }
 
 // parameters fills in what providers require of a schema and servers often leave out.

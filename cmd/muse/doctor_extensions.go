@@ -1,0 +1,44 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/muse/muse/internal/app"
+	"github.com/muse/muse/internal/hook"
+	"github.com/muse/muse/internal/mcp"
+	"github.com/muse/muse/internal/text"
+)
+
+// checkHooks runs none of them.
+func checkHooks(place app.Place) (findings []finding) {
+	sources, err := place.Hooks()
+	if err != nil {
+		return []finding{{"hooks", "error", err.Error()}}
+	}
+	for _, s := range sources {
+		if s.Trusted {
+			findings = append(findings, finding{"hooks", "ok", text.Count(len(s.Hooks), "hook") + " in " + s.Path})
+		}
+	}
+	for _, notice := range hook.Notices(sources) {
+		findings = append(findings, finding{"hooks", "warning", notice})
+	}
+	return findings
+}
+
+// checkServers starts them, as a run would.
+func checkServers(ctx context.Context, place app.Place) (findings []finding) {
+	servers := place.StartServers(ctx)
+	defer servers.Close()
+	for _, s := range servers.Status() {
+		f := finding{"mcp", "ok", strings.Join(append([]string{s.Summary()}, s.Problems()...), "\n")}
+		if s.State == mcp.Failed && !s.Optional {
+			f.Status = "error"
+		} else if s.Problems() != nil {
+			f.Status = "warning"
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
