@@ -84,7 +84,9 @@ func (c *Console) askInTurn(ctx context.Context, q prompt.Question) (option int)
 }
 
 func (c *Console) askApproval(ctx context.Context, held gate.Question) gate.Answer {
-	c.screen.PreviewChange()
+	if !strings.Contains(held.Reason, "; the subagent ") { // whose call is not the one that the screen has in hand
+		c.screen.PreviewChange()
+	}
 	q := prompt.Question{Title: "Allow this?", Command: held.Action, Marked: held.Stage, Note: "Held: " + held.Reason}
 	answers := []gate.Answer{gate.Once, gate.Reject}
 	q.Options = []palette.Item{{Name: "Yes, once"}, {Name: "No"}}

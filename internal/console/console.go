@@ -100,16 +100,10 @@ func (c *Console) SessionID() (id string) {
 	return id
 }
 
-// interruption is a cancellation in words that suit the model, which reads them in a killed command's result.
-type interruption struct{}
-
-func (interruption) Error() string { return "the user interrupted it" }
-func (interruption) Unwrap() error { return context.Canceled }
-
 func (c *Console) foreground(job func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(c.life)
 	defer cancel(nil)
-	c.locked(func() { c.interrupt = func() { cancel(interruption{}) } })
+	c.locked(func() { c.interrupt = func() { cancel(tui.Cancellation("the user interrupted it")) } })
 	defer c.locked(func() { c.interrupt = nil })
 	return job(ctx)
 }

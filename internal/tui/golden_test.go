@@ -87,6 +87,12 @@ var scenes = map[string]func(*stage){
 		s.settle()
 		s.press(up, up)
 	},
+	"subagents": func(s *stage) {
+		s.log(call("subagent_spawn", "tester: Run the tests", "{}", "Spawned.", false)...)
+		s.log(event.SubagentStarted{ID: "a"}, event.SubagentStarted{ID: "b"})
+		s.log(call("subagent_wait", "", "{}", "", false)[:2]...)
+		s.SetBusy("Working")
+	},
 	"palette":  func(s *stage) { s.press("/") },
 	"narrowed": func(s *stage) { s.press("/pla") },
 	"hint":     func(s *stage) { s.press("/go", tab) },

@@ -12,7 +12,13 @@ import (
 )
 
 // ErrQuit is why a session's context ends when the user leaves by a key.
-var ErrQuit = fmt.Errorf("the user left: %w", context.Canceled)
+var ErrQuit = Cancellation("the user left")
+
+// A Cancellation is context.Canceled in words that suit the model, which reads them in a killed command's result.
+type Cancellation string
+
+func (c Cancellation) Error() string { return string(c) }
+func (Cancellation) Unwrap() error   { return context.Canceled }
 
 // Run shows the session until that returns. By then the terminal is restored, after a panic too.
 func (s *Screen) Run(ctx context.Context, session Session, in, out *os.File) error {

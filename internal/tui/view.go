@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -48,7 +47,8 @@ func (m *model) work() (lines []string) {
 	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	doing := style.Accent.Text(string(spinner[m.spins%len(spinner)])+" ") + style.Plain.Line(cmp.Or(m.transcript.Running(), m.status.Task(), m.activity))
-	hint := style.Dim.Text(fmt.Sprintf(" · %v · esc interrupts", (time.Duration(m.spins) * spinInterval).Truncate(time.Second)))
+	elapsed := (time.Duration(m.spins) * spinInterval).Truncate(time.Second)
+	hint := style.Dim.Text(" · ") + style.Dots(style.Dim.Text(elapsed.String()), style.Dim.Text(m.status.Subagents()), style.Dim.Text("esc interrupts"))
 	lines = []string{"", style.Cut(doing, max(m.width-ansi.StringWidth(hint), 12)) + hint}
 	waiting := m.session.Waiting()
 	for _, message := range waiting[max(len(waiting)-waitingShown, 0):] {

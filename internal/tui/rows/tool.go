@@ -27,6 +27,8 @@ var verbs = map[string]string{
 	"read_file": "Read", "write_file": "Write", "edit_file": "Edit", "search": "Search", "bash": "Run",
 	"search_skills": "Search skills", "read_memory": "Read note", "add_memory": "Add note", "edit_memory": "Edit note",
 	"get_goal": "Read the goal", "report_progress": "Progress", "propose_check": "Propose check",
+	"subagent_spawn": "Spawn", "subagent_status": "Check on subagents", "subagent_send_message": "Message", "subagent_cancel": "Cancel",
+	"subagent_wait": "Wait for subagents", "subagent_read_result": "Read the result of",
 	"read_skill": "", "write_todos": "", "request_user_input": "", "submit_plan": "", "update_goal": "",
 }
 

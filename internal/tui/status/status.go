@@ -26,6 +26,7 @@ type Status struct {
 
 	context         int // tokens, at the working model's latest call
 	total, observed event.Spent
+	subagents       int // at work
 	todos           []event.Todo
 	goal            goals.Goal
 	meter           meter.Meter
@@ -47,8 +48,12 @@ func (s *Status) Apply(r session.Record) {
 		s.context = 0 // until the next call has counted it
 	case event.Todos:
 		s.todos = e.Items
+	case event.SubagentStarted:
+		s.subagents++
+	case event.SubagentEnded:
+		s.subagents = max(s.subagents-1, 0)
 	case event.TurnStarted:
-		s.todos = nil
+		s.todos, s.subagents = nil, 0
 	}
 }
 
@@ -62,6 +67,14 @@ func (s *Status) Task() string {
 		}
 	}
 	return ""
+}
+
+// Subagents counts those at work, or is "".
+func (s *Status) Subagents() string {
+	if s.subagents == 0 {
+		return ""
+	}
+	return text.Count(s.subagents, "subagent")
 }
 
 // Lines draws the goal, if there is one, and then the model and what it has spent.
