@@ -76,6 +76,18 @@ func NewPool(observers ...Observer) *Pool {
 	return p
 }
 
+// Successor returns a new pool, for a host that makes its observers anew for each turn.
+// Each keeps the failures of its namesake in p, so one that was switched off stays off.
+func (p *Pool) Successor(observers ...Observer) *Pool {
+	next := NewPool(observers...)
+	for _, m := range next.members {
+		if i := slices.IndexFunc(p.members, func(old *member) bool { return old.Name == m.Name }); i >= 0 {
+			m.looking.failures, m.asking.failures = p.members[i].looking.failures, p.members[i].asking.failures
+		}
+	}
+	return next
+}
+
 // Observe starts each idle observer whose moment it is, and gives those at most wait to finish looking.
 // It does not wait for their questions. Late advice comes with later findings. All the work ends with ctx.
 func (p *Pool) Observe(ctx context.Context, pass Pass, wait time.Duration) Findings {

@@ -167,3 +167,20 @@ func TestABusyObserverMissesNoCall(t *testing.T) {
 		expect(t, pool.Observe(t.Context(), Pass{Moment: Stepped, Calls: make([]Call, 4)}, time.Hour), "3")
 	})
 }
+
+func TestFailuresAddUpAcrossTurns(t *testing.T) {
+	runs, notices := 0, 0
+	broken := Observer{Name: "broken", On: Prompted, Run: func(context.Context, *Pass) ([]reconciler.Proposal, error) {
+		runs++
+		return nil, errors.New("no")
+	}}
+	pool := NewPool()
+	for range 5 {
+		pool = pool.Successor(broken)
+		notices += len(pool.Observe(t.Context(), Pass{Moment: Prompted}, time.Hour).SwitchedOff)
+		pool.EndTurn()
+	}
+	if runs != 3 || notices != 1 {
+		t.Errorf("%d runs and %d notices in five turns, want 3 and 1", runs, notices)
+	}
+}

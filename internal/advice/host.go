@@ -3,6 +3,7 @@
 package advice
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -34,7 +35,7 @@ type Host struct {
 
 // StartTurn sets the observers to work. Call it before the loop runs.
 func (h *Host) StartTurn(watching ...observers.Observer) {
-	h.pool, h.rejected = observers.NewPool(watching...), map[string]int{}
+	h.pool, h.rejected = cmp.Or(h.pool, observers.NewPool()).Successor(watching...), map[string]int{}
 }
 
 var moments = map[agent.Moment]observers.Moment{
@@ -60,7 +61,6 @@ func (h *Host) Advise(ctx context.Context, moment agent.Moment) (agent.Verdict, 
 
 // holds reconciles a review, and reports whether the model has something to read. Deferred advice holds nothing.
 func (h *Host) holds(review observers.Findings) bool {
-
 	decisions := slices.DeleteFunc(h.decide(h.take(review)), func(d decision) bool { return !d.fresh })
 	return h.record(decisions) > 0
 }
