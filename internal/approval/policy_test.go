@@ -154,6 +154,7 @@ func TestPathAndToolRules(t *testing.T) {
 	for tool, want := range map[string]Outcome{"write_todos": Denied, "subagent_spawn": Denied, "mcp__DB__query": Denied, "mcp__dbx__query": Allowed} {
 		expect(t, p, Call{Tool: tool}, want)
 	}
+	expect(t, Policy{Deny: rules(t, "Edit")}, Call{Tool: "write_file", Writes: []string{"/w/a"}}, Denied)
 }
 
 func TestBadInput(t *testing.T) {

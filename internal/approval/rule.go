@@ -64,7 +64,7 @@ func toolsNamed(name string) []string {
 	case "write":
 		return []string{"write_file"}
 	case "edit", "multiedit":
-		return []string{"edit_file"}
+		return []string{"edit_file", "write_file"}
 	case "grep", "glob", "ls":
 		return []string{"search"}
 	case "todowrite":
