@@ -3,6 +3,7 @@ package worktree
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/muse/muse/internal/gitcmd"
 	"github.com/muse/muse/internal/text"
 )
 
@@ -18,11 +20,12 @@ const gitTimeout = 10 * time.Minute
 
 // These commands run outside the sandbox, on files that a subagent wrote, so they start no program that those files could be.
 var inert = []string{
-	"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false", "-c", "core.quotePath=false",
+	"-c", "core.hooksPath=" + os.DevNull, "-c", "core.ignoreStat=false", "-c", "submodule.recurse=false", "-c", "core.quotePath=false",
 }
 
-var identity = []string{
+var environment = []string{
 	"GIT_AUTHOR_NAME=muse", "GIT_AUTHOR_EMAIL=muse@localhost", "GIT_COMMITTER_NAME=muse", "GIT_COMMITTER_EMAIL=muse@localhost",
+	"GIT_TERMINAL_PROMPT=0",
 }
 
 // A git runs commands in dir. It keeps its first error, after which it runs nothing.
@@ -45,25 +48,31 @@ func (g *git) feed(ctx context.Context, input string, args ...string) string {
 	}
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
+	stdout, stderr, err := g.attempt(ctx, input, args)
+	// Ctrl-C can reach a command only in the instant before it has a process group of its own, and so before it has done anything.
+	for tries := 1; wasInterrupted(err) && tries < 3; tries++ {
+		stdout, stderr, err = g.attempt(ctx, input, args)
+	}
+	if err != nil {
+		g.err = fmt.Errorf("git %s: %s", args[0], cmp.Or(text.Line(stderr, 500), err.Error()))
+	}
+	return strings.TrimSuffix(stdout, "\n")
+}
+
+func (g *git) attempt(ctx context.Context, input string, args []string) (_, _ string, err error) {
 	var stdout, stderr strings.Builder
-	cmd := exec.CommandContext(ctx, "git", slices.Concat(inert, args)...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = g.dir, g.env(), time.Second
+	cmd := gitcmd.New(ctx, slices.Concat(inert, args)...)
+	if cmd.Dir, cmd.Env = g.dir, append(cmd.Env, environment...); g.gitDir != "" {
+		cmd.Env = append(cmd.Env, "GIT_DIR="+g.gitDir, "GIT_WORK_TREE="+g.dir)
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &stdout, &stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C must not stop the saving of work
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	if err := cmd.Run(); err != nil {
-		g.err = fmt.Errorf("git %s: %s", args[0], cmp.Or(text.Line(stderr.String(), 500), err.Error()))
-	}
-	return strings.TrimSuffix(stdout.String(), "\n")
+	err = cmd.Run()
+	return stdout.String(), stderr.String(), err
 }
 
-// env leaves out git's own variables, which inside a git hook point at another index or repository.
-func (g *git) env() []string {
-	env := slices.DeleteFunc(os.Environ(), func(v string) bool {
-		return strings.HasPrefix(v, "GIT_") && !strings.HasPrefix(v, "GIT_CONFIG_") && !strings.HasPrefix(v, "GIT_EXEC_PATH=")
-	})
-	if g.gitDir != "" {
-		env = append(env, "GIT_DIR="+g.gitDir, "GIT_WORK_TREE="+g.dir)
-	}
-	return append(append(env, identity...), "GIT_TERMINAL_PROMPT=0")
+func wasInterrupted(err error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGINT
 }

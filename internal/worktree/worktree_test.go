@@ -3,6 +3,7 @@ package worktree
 import (
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -121,6 +122,19 @@ func TestWorkspaceInASubfolderOfALinkedWorktree(t *testing.T) {
 	equal(t, strings.HasPrefix(tree.Save(t.Context(), "Work").Branch, "muse-fix-the-parser-"), true)
 	os.Unsetenv("GIT_INDEX_FILE")
 	equal(t, sh(t, dir, "git -C main status --porcelain; git -C linked status --porcelain; git -C main show "+tree.Branch+":sub/b"), "3")
+}
+
+func TestCtrlCAsGitStartsLosesNothing(t *testing.T) {
+	dir := repository(t, project+`
+		printf '#!/bin/sh\nrmdir "$HOME/hit" 2>/dev/null && exec %s "$@"\nmkdir "$HOME/hit"; kill -INT $$\n' "$(command -v git)" >$HOME/git; chmod +x $HOME/git`)
+	tree := create(t, dir)
+	sh(t, tree.Dir, "echo 2 >a")
+	if signal.Ignored(os.Interrupt) { // as under a shell's &; a signal that is caught is reset for commands
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	}
+	t.Setenv("PATH", os.Getenv("HOME")+":"+os.Getenv("PATH"))
+	work := tree.Save(t.Context(), "Work")
+	equal(t, work.Branch+work.Why, tree.Branch)
 }
 
 func TestManyAtOnce(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/muse/muse/internal/gitcmd"
 	"github.com/muse/muse/internal/library"
 	"github.com/muse/muse/internal/text"
 )
@@ -25,15 +25,7 @@ import (
 type repository string
 
 func (r repository) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"--git-dir", string(r)}, args...)...)
-	cmd.WaitDelay = time.Second // ssh may outlive a git that was stopped
-	// Within a git hook, these point at the user's own repository.
-	local := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_QUARANTINE_PATH"}
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
-		name, _, _ := strings.Cut(v, "=")
-		return slices.Contains(local, name)
-	})
-	return cmd
+	return gitcmd.New(ctx, append([]string{"--git-dir", string(r)}, args...)...)
 }
 
 func (r repository) run(ctx context.Context, args ...string) (string, error) {

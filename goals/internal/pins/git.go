@@ -6,13 +6,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/muse/muse/internal/gitcmd"
 	"github.com/muse/muse/internal/tree"
 )
 
@@ -22,11 +20,8 @@ const gitTimeout = 10 * time.Second
 func git(ctx context.Context, dir string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
-	// Inside a git hook, the environment points at another index or repository.
-	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") })
-	env = append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1")
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, env, time.Second
+	cmd := gitcmd.New(ctx, args...)
+	cmd.Dir, cmd.Env = dir, append(cmd.Env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1")
 	var output strings.Builder
 	cmd.Stdout = &output
 	err := cmd.Run()
