@@ -93,7 +93,7 @@ func (d *desk) shoot(name string) {
 func (d *desk) conversation() string {
 	d.t.Helper()
 	requests := slices.DeleteFunc(d.server.Requests(), func(r llmtest.Request) bool {
-		return len(r.Tools) == 0 || strings.Contains(r.Messages[len(r.Messages)-1].Text, "side question")
+		return len(r.Tools) == 0 || isChild(r) || strings.Contains(r.Messages[len(r.Messages)-1].Text, "side question")
 	})
 	if err := llmtest.CheckPrefix(requests); err != nil {
 		d.t.Error(err)

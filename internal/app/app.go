@@ -61,9 +61,10 @@ type Options struct {
 	Follow    func(session.Record) // sees each new record
 
 	// Where a user is present.
-	OnText   func(soFar string) // sees the working model's reply as it grows
-	Steering func() []string    // takes what they have typed since the last step
-	Confirm  pursuit.Confirmer
+	OnText        func(soFar string)    // sees the working model's reply as it grows
+	Steering      func() []string       // takes what they have typed since the last step
+	AwaitSteering func(context.Context) // returns once there is some, or the context has ended
+	Confirm       pursuit.Confirmer
 }
 
 // Input is what the user asks of one turn.

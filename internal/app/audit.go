@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/muse/muse/goals"
@@ -9,6 +10,7 @@ import (
 	"github.com/muse/muse/internal/sandbox"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/tool/shell"
+	"github.com/muse/muse/internal/worktree"
 )
 
 // runCheck runs a goal's check in the sandbox. A check of the model's was approved when it was proposed.
@@ -18,8 +20,9 @@ func (s *run) runCheck(ctx context.Context, check goals.Run) (goals.Outcome, err
 		return goals.Outcome{}, err
 	}
 	command := sandbox.Command{Script: check.Command, Timeout: check.Timeout}
-	if len(check.Restore)+len(check.Omit) > 0 {
-		command.Layer = &sandbox.Layer{Files: check.Restore, Remove: check.Omit}
+	// A check that looks through every folder must neither pass nor fail on work that is only in a subagent's worktree.
+	if omit := slices.Concat(check.Omit, worktree.List(s.Workspace.Dir)); len(check.Restore)+len(omit) > 0 {
+		command.Layer = &sandbox.Layer{Files: check.Restore, Remove: omit}
 	}
 	output, result, err := shell.Run(ctx, s.box, command)
 	effect.End(err != nil || result.ExitCode != 0)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -35,7 +36,7 @@ const (
 
 // spareTools are left out of a prompt that is too big for its window, in this order. They still work if called.
 var spareTools = []string{
-	"subagent_read_result", "subagent_status", "subagent_send_message", "subagent_cancel", "subagent_wait", "subagent_spawn",
+	"subagent_*", // together, since each is of use only with the others
 	"edit_memory", "write_todos", "get_goal", "add_memory", "read_memory", "request_user_input", "submit_plan",
 	"report_progress", "propose_check", "search", "search_skills",
 }
@@ -57,11 +58,14 @@ func (s *run) fixPrompt() []session.Payload {
 	room := func() int {
 		return allowance - size(fixed) - len(skillsPrompt) - 20
 	}
-	for _, name := range spareTools {
+	for _, pattern := range spareTools {
 		if room() >= leastCatalog {
 			break
 		}
-		fixed.Tools = slices.DeleteFunc(fixed.Tools, func(t llm.Spec) bool { return t.Name == name })
+		fixed.Tools = slices.DeleteFunc(fixed.Tools, func(t llm.Spec) bool {
+			spare, _ := path.Match(pattern, t.Name) // the patterns are valid
+			return spare
+		})
 	}
 
 	var notices []session.Payload

@@ -22,6 +22,8 @@ import (
 //go:embed subagent.md
 var subagentPrompt string
 
+const maxResultsBytes = 24_000 // that are handed to the parent together, or a quarter of its window if that is less
+
 const (
 	sharedPrompt   = "Other agents may be working in this workspace: change only what your task needs."
 	isolatedPrompt = "This workspace is a git worktree of your own. Do not commit: muse commits your changes when you end."
@@ -32,6 +34,7 @@ func (s *run) wireCrew() {
 	crew.Log, crew.Workspace, crew.Isolate = s.log, s.Workspace.Dir, s.IsolateSubagents
 	crew.Width = cmp.Or(s.Settings.SubagentConcurrency, subagent.DefaultWidth())
 	crew.ReadOnly, crew.Alone, crew.Hire = s.readOnly, s.box.Alone, func() subagent.Body { return s.hire(nil) }
+	crew.AwaitUser = s.AwaitSteering
 	if !s.NoLog {
 		crew.Folder = s.folder
 	}
@@ -55,7 +58,7 @@ func (s *run) hire(brief func(context.Context, *run) error) subagent.Body {
 			c.box = c.newSandbox()
 			defer c.box.Close()
 		}
-		c.wireChild(ownLog{model, c.log})
+		c.wireChild(child, ownLog{model, c.log})
 		c.log.Append(
 			session.Started{Writer: session.Writer, SessionID: c.SessionID, Workspace: c.dir()},
 			event.TurnStarted{Provider: c.info.Provider, Model: c.info.Model},
@@ -81,13 +84,13 @@ func (s *run) hire(brief func(context.Context, *run) error) subagent.Body {
 	}
 }
 
-func (s *run) wireChild(model llm.Model) {
+func (s *run) wireChild(child *subagent.Child, model llm.Model) {
 	s.log.Follow(s.apply)
 	s.compactor.Next, s.compactor.Summariser, s.compactor.Transcript = model, model, &s.transcript
 	s.compactor.Window, s.compactor.Log, s.compactor.Keep = s.window(), s.log, s.keep
 	s.loop = agent.Loop{
 		Model: &s.compactor, Log: s.log, Transcript: &s.transcript, Approve: s.approve,
-		Advisers: []agent.Adviser{s.hooks.Adviser(&s.transcript)}, Tools: s.workTools(),
+		Advisers: []agent.Adviser{s.hooks.Adviser(&s.transcript), child.Watch(s.dir(), s.driver.Pace)}, Tools: s.workTools(),
 	}
 	s.attachExtensions()
 }

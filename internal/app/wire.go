@@ -41,6 +41,7 @@ func (s *run) equip() {
 		Catalog: s.library.Catalog, ProjectDir: s.Workspace.Root(), SessionID: s.SessionID,
 		MaxBytes: s.ContextWindow * bytesPerToken / 3, Fork: s.fork,
 	}
+	s.crew.Room = min(maxResultsBytes, s.compactor.Window*bytesPerToken/4)
 	s.wireAdvice()
 	s.loop = agent.Loop{
 		Model: &s.compactor, Log: s.log, Transcript: &s.transcript, Approve: s.approve,

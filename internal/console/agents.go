@@ -22,7 +22,10 @@ func (c *Console) agents(_ context.Context, arguments string) error {
 		}
 		c.screen.Say(literal(outcome))
 	case id != "" && verb == "stop":
-		_, err := crew.Cancel(subagent.User, id) // the log tells of its end
+		child, stopped, err := crew.Cancel(subagent.User, id)
+		if err == nil && !stopped { // or else the log tells of its end
+			c.screen.Say(literal(child.ID + " has already ended."))
+		}
 		return err
 	default:
 		return errors.New("use /agents, /agents steer ID MESSAGE, /agents interrupt ID MESSAGE or /agents stop ID")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/muse/muse/internal/app"
 	"github.com/muse/muse/internal/gate"
+	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/pursuit"
 	"github.com/muse/muse/internal/tui/palette"
 	"github.com/muse/muse/internal/tui/prompt"
@@ -84,10 +85,13 @@ func (c *Console) askInTurn(ctx context.Context, q prompt.Question) (option int)
 }
 
 func (c *Console) askApproval(ctx context.Context, held gate.Question) gate.Answer {
-	if !strings.Contains(held.Reason, "; the subagent ") { // whose call is not the one that the screen has in hand
-		c.screen.PreviewChange()
-	}
 	q := prompt.Question{Title: "Allow this?", Command: held.Action, Marked: held.Stage, Note: "Held: " + held.Reason}
+	if held.Subagent == "" {
+		c.screen.PreviewChange()
+	} else {
+		q.Title = "Allow this for the subagent " + held.Subagent + "?"
+		c.screen.PreviewCall(llm.Call{Name: held.Call.Tool, Arguments: string(held.Call.Arguments)}, "for "+held.Subagent)
+	}
 	answers := []gate.Answer{gate.Once, gate.Reject}
 	q.Options = []palette.Item{{Name: "Yes, once"}, {Name: "No"}}
 	if strings.HasPrefix(held.Action, "connect to ") {

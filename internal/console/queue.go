@@ -57,19 +57,37 @@ func (c *Console) next() (message string, ok bool) {
 
 // steering takes the plain messages that are meant for this session. Commands and skills wait for the turn's end.
 func (c *Console) steering() (messages []string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.locked(func() { messages, c.queue = c.sift() })
+	return messages
+}
+
+// awaitSteering returns once there is such a message, or the context has ended. During a turn, nothing else waits to be roused.
+func (c *Console) awaitSteering(ctx context.Context) {
+	for ctx.Err() == nil {
+		var messages []string
+		if c.locked(func() { messages, _ = c.sift() }); len(messages) > 0 {
+			return
+		}
+		select {
+		case <-c.wake:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// sift divides the queue. The caller holds the lock.
+func (c *Console) sift() (steering, rest []string) {
 	leaving := false
-	c.queue = slices.DeleteFunc(c.queue, func(message string) bool {
+	for _, message := range c.queue {
 		command, _ := find(message)
 		leaving = leaving || command.name == "new" || command.name == "resume"
-		steers := !leaving && !isCommand(message) && !c.namesSkill(message)
-		if steers {
-			messages = append(messages, message)
+		if leaving || isCommand(message) || c.namesSkill(message) {
+			rest = append(rest, message)
+		} else {
+			steering = append(steering, message)
 		}
-		return steers
-	})
-	return messages
+	}
+	return steering, rest
 }
 
 // isCommand tells !make and /plan from a message that opens with /etc/hosts or a /* comment.

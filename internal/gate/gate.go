@@ -31,6 +31,9 @@ type Question struct {
 	Stage  string // the part that was held
 	Reason string
 	Always string // what answering Always would allow from now on; "" if that is not on offer
+
+	Subagent string        // who asks, or "" for the session's own model
+	Call     approval.Call // the zero one, for a connection
 }
 
 // Answer is the user's.
@@ -113,7 +116,7 @@ func (g *Gate) Decide(ctx context.Context, policy approval.Policy, call approval
 		d.Allowed, d.By, d.Reason = true, "hook", said.Reason
 	default:
 		v.Contained = v.Contained && !forUser
-		d.Allowed, d.By, d.Reason = g.settle(ctx, describe(call), task, v)
+		d.Allowed, d.By, d.Reason = g.settle(ctx, call, task, v)
 	}
 	return d
 }
@@ -142,10 +145,10 @@ func describe(call approval.Call) string {
 }
 
 // settle puts a held call to the judge, and then to the user.
-func (g *Gate) settle(ctx context.Context, action, task string, v approval.Verdict) (allowed bool, by, reason string) {
+func (g *Gate) settle(ctx context.Context, call approval.Call, task string, v approval.Verdict) (allowed bool, by, reason string) {
 	var opinion string
 	if g.Judge != nil && v.Contained {
-		cleared, why := g.askJudge(ctx, action, task)
+		cleared, why := g.askJudge(ctx, describe(call), task)
 		if cleared {
 			return true, "judge", "the approval judge cleared it: " + why
 		}
@@ -154,7 +157,7 @@ func (g *Gate) settle(ctx context.Context, action, task string, v approval.Verdi
 	if g.Ask == nil {
 		return false, "policy", fmt.Sprintf("`%s` is denied, since it needs approval and this run has no one to ask: %s%s", v.Stage, v.Reason, opinion)
 	}
-	allowed, reason = g.askUser(ctx, action, v)
+	allowed, reason = g.askUser(ctx, call, v)
 	return allowed, "user", reason
 }
 
@@ -171,13 +174,13 @@ func (g *Gate) askJudge(ctx context.Context, action, task string) (cleared bool,
 	return verdict.Read(answer)
 }
 
-func (g *Gate) askUser(ctx context.Context, action string, v approval.Verdict) (allowed bool, reason string) {
+func (g *Gate) askUser(ctx context.Context, call approval.Call, v approval.Verdict) (allowed bool, reason string) {
 	var spelled []string
 	for _, prefix := range v.Always {
 		spelled = append(spelled, strings.Join(prefix, " ")+" …")
 	}
 	why, _, _ := strings.Cut(v.Reason, "; ") // the rest is advice for the model
-	switch g.ask(ctx, Question{Action: action, Stage: v.Stage, Reason: why, Always: strings.Join(spelled, ", ")}) {
+	switch g.ask(ctx, Question{Call: call, Action: describe(call), Stage: v.Stage, Reason: why, Always: strings.Join(spelled, ", ")}) {
 	case Reject:
 		return false, fmt.Sprintf("the user rejected `%s`; go on without it, or ask what they would prefer", v.Stage)
 	case Always:

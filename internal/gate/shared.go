@@ -30,9 +30,7 @@ func (s *shared) review(policy approval.Policy, call approval.Call) approval.Ver
 
 // ask puts one question at a time.
 func (g *Gate) ask(ctx context.Context, q Question) Answer {
-	if g.subagent != "" {
-		q.Reason += "; the subagent " + g.subagent + " asks"
-	}
+	q.Subagent = g.subagent
 	select {
 	case g.asking <- struct{}{}:
 		defer func() { <-g.asking }()

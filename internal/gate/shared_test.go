@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"strings"
 	"testing"
 	"testing/synctest"
 
@@ -35,7 +34,7 @@ func TestSubagentsAskInTurnAndShareRules(t *testing.T) {
 		answers <- Always
 		<-allowed
 		go remove(t.Context(), g)
-		if !<-allowed || len(asked) != 1 || !strings.Contains(asked[0].Reason, "sub-1") {
+		if !<-allowed || len(asked) != 1 || asked[0].Subagent != "sub-1" {
 			t.Errorf("asked %+v", asked)
 		}
 	})

@@ -6,8 +6,10 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/muse/muse/goals"
 	"github.com/muse/muse/internal/agent"
@@ -27,8 +29,9 @@ var (
 
 // Helpers are the subagents, whose work an audit must wait for.
 type Helpers interface {
-	Busy() bool
-	// Collect waits for them all, and returns the results that the model has not seen with the events to log once it has.
+	// Awaited reports whether the last step only asked after those that still run.
+	Awaited() bool
+	// Collect waits for them, and returns what the model has not heard with the events to log once it has. Without news, none runs.
 	Collect(context.Context) (news string, seen []session.Payload, err error)
 }
 
@@ -78,6 +81,9 @@ func (d *Driver) Apply(payload session.Payload) {
 	_ = d.goal.Apply(payload) // other events change nothing, and neither does one that cannot follow
 }
 
+// childNames matches subagents' ids and branches, which are new even when the task and its result are not.
+var childNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bsub-\d+|\bmuse-[a-z0-9-]+`) })
+
 // note keeps a result as evidence, unless all it can show is the model's own words.
 func (t *turn) note(result session.ToolResult) {
 	i := slices.IndexFunc(t.calls, func(c llm.Call) bool { return c.ID == result.CallID })
@@ -96,6 +102,12 @@ func (t *turn) note(result session.ToolResult) {
 	var file struct{ Path string }
 	if result.Tool == "read_file" && !result.Failed && json.Unmarshal([]byte(evidence.Input), &file) == nil {
 		evidence.Input, evidence.Read = file.Path, true // the same lines under another limit are no news
+	}
+	if strings.HasPrefix(result.Tool, "subagent_") && !result.Failed {
+		evidence.Output = childNames().ReplaceAllString(evidence.Output, "")
+		if result.Tool == "subagent_spawn" || result.Tool == "subagent_send_message" { // their results are all alike
+			evidence = goals.Evidence{Output: evidence.Input}
+		}
 	}
 	t.evidence = append(t.evidence, evidence)
 }
@@ -160,12 +172,16 @@ func (d *Driver) Terms() string {
 	return strings.Join(lines, "\n")
 }
 
+// Pace judges the latest step, with or without a goal. Call it once for each.
+func (d *Driver) Pace(digest func() string) goals.Pace {
+	return d.turn.watch.Step(d.turn.evidence, digest)
+}
+
 func (d *Driver) watchStep(ctx context.Context) agent.Verdict {
-	works := func(c llm.Call) bool { return c.Name != "subagent_wait" && c.Name != "subagent_status" }
-	if !slices.ContainsFunc(d.turn.calls, works) && d.Helpers.Busy() { // waiting is no stall
+	if d.Helpers.Awaited() { // waiting is no stall
 		return agent.Proceed
 	}
-	d.turn.pace = d.turn.watch.Step(d.turn.evidence, func() string {
+	d.turn.pace = d.Pace(func() string {
 		digest, _ := d.Auditor.Digest(ctx, d.goal) // a workspace that cannot be read shows no progress
 		return digest
 	})

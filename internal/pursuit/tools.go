@@ -117,7 +117,7 @@ func (d *Driver) updateGoal(args update) (tool.Action, error) {
 	}
 	return tool.Action{Summary: args.Status, Run: func(ctx context.Context) (tool.Result, error) {
 		if news, seen, err := d.Helpers.Collect(ctx); news != "" || err != nil {
-			return tool.Result{Output: "There was no audit, since subagents had results for you. Use them, and ask again.\n\n" + news, Events: seen}, err
+			return tool.Result{Output: "There was no audit, since there is news of subagents. Ask again once you have used all their results.\n\n" + news, Events: seen}, err
 		}
 		audit, err := d.audit(ctx, d.Auditor.Audit)
 		feedback := audit.Feedback()

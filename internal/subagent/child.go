@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/muse/muse/internal/event"
@@ -39,7 +38,7 @@ type Child struct {
 // live takes a child from the queue to its end. It starts once there is room among those that were spawned before it.
 func (ch *Child) live(ctx context.Context, ahead []*Child, body Body) {
 	c := ch.crew
-	err := c.await(ctx, c.Width-1, func(other *Child) bool { return unfinished(other) && slices.Contains(ahead, other) })
+	err := c.await(ctx, c.Width-1, among(ahead...))
 	if err == nil {
 		err = ch.start(ctx)
 	}
@@ -106,6 +105,8 @@ func ending(ctx context.Context, answer string, err error) event.SubagentEnded {
 	end := event.SubagentEnded{Status: event.Failed, Reason: text.Line(err.Error(), 1000), Answer: answer}
 	if limit, ok := errors.AsType[*meter.LimitError](err); ok {
 		end.Status, end.Reason = event.Stopped, limit.Limit
+	} else if errors.Is(err, errStalled) {
+		end.Status = event.Stopped
 	} else if ctx.Err() != nil {
 		end.Status = event.Cancelled
 	}

@@ -36,6 +36,7 @@ type Crew struct {
 	Workspace string
 	Folder    string // the session's, or "" to keep no logs
 	Width     int
+	Room      int  // bytes of the answers that are handed over together
 	Isolate   bool // every child that may write gets a worktree
 
 	ReadOnly func() bool
@@ -43,10 +44,13 @@ type Crew struct {
 	Hire func() Body
 	// Alone runs a function while no command can write to the workspace.
 	Alone func(context.Context, func() error) error
+	// AwaitUser returns once the user has typed something for the parent, or the context has ended. It may be nil.
+	AwaitUser func(context.Context)
 
 	mu       sync.Mutex // never held while the log is called
 	children []*Child
 	changed  chan struct{} // closed when a child ends
+	polls    int           // the parent's latest steps in a row that only asked after its children
 }
 
 // Apply folds in an event.
@@ -54,12 +58,18 @@ func (c *Crew) Apply(payload session.Payload) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch e := payload.(type) {
+	case session.ModelReply:
+		if c.polls++; !onlyPolls(e.Calls) {
+			c.polls = 0
+		}
+	case session.UserMessage:
+		c.polls = 0
 	case event.SubagentSpawned:
 		c.children = append(c.children, &Child{SubagentSpawned: e, crew: c})
 	case event.SubagentStarted:
 		c.byID(e.ID).started = true
 	case event.SubagentEnded:
-		c.byID(e.ID).end = &e
+		c.byID(e.ID).end, c.polls = &e, 0
 		if c.changed != nil {
 			close(c.changed)
 			c.changed = nil
@@ -91,7 +101,8 @@ func (c *Crew) where(is func(*Child) bool) (found []*Child) {
 func everyone(*Child) bool         { return true }
 func unfinished(child *Child) bool { return child.end == nil }
 func live(child *Child) bool       { return child.end == nil && child.cancel != nil }
-func unreported(child *Child) bool { return child.end != nil && !child.reported }
+func unreported(child *Child) bool { return !child.reported }
+func hasNews(child *Child) bool    { return child.end != nil && !child.reported }
 
 // find takes an id, its number, or a role that only one child has.
 func (c *Crew) find(name string) (*Child, error) {
@@ -112,32 +123,6 @@ func (c *Crew) find(name string) (*Child, error) {
 		return nil, fmt.Errorf("%q names no single subagent; the ids are %s1 to %[2]s%d", text.Head(name, maxRoleBytes), idPrefix, n)
 	}
 }
-
-// await returns once no more than most children meet a condition that only a child's end can change.
-func (c *Crew) await(ctx context.Context, most int, is func(*Child) bool) error {
-	for {
-		c.mu.Lock()
-		if c.changed == nil {
-			c.changed = make(chan struct{})
-		}
-		changed := c.changed
-		c.mu.Unlock()
-		if len(c.where(is)) <= most {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-}
-
-// Busy reports whether a child is running or queued.
-func (c *Crew) Busy() bool { return len(c.where(live)) > 0 }
-
-// Wait returns once every child has ended.
-func (c *Crew) Wait(ctx context.Context) error { return c.await(ctx, 0, live) }
 
 // Dismiss stops every child of a turn that ended with cause, which may be nil.
 // It returns once their work is saved, and after that none of them writes to the log.

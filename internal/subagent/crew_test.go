@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/muse/muse/internal/agent"
 	"github.com/muse/muse/internal/event"
@@ -63,7 +64,7 @@ func TestQueueKeepsItsOrderAndWidth(t *testing.T) {
 		expect(t, c, "running running queued queued queued queued")
 		ends[1] <- nil
 		expect(t, c, "running completed running queued queued queued")
-		if _, err := c.Cancel(User, "4"); err != nil {
+		if _, _, err := c.Cancel(User, "4"); err != nil {
 			t.Fatal(err)
 		}
 		expect(t, c, "running completed running cancelled queued queued")
@@ -168,6 +169,52 @@ func TestStopWaitsForResultsWithoutCalls(t *testing.T) {
 		if err := <-done; err != nil || !slices.Equal(heard, []agent.Moment{agent.Prompted, agent.Stopping}) {
 			t.Errorf("%v; the other advisers heard %v", err, heard)
 		}
+	})
+}
+
+func TestTypingEndsTheWaitButHoldsTheStop(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, model, typed := newCrew(2), &puppet{replies: make(chan string)}, make(chan struct{})
+		c.AwaitUser = func(ctx context.Context) {
+			select {
+			case <-typed:
+			case <-ctx.Done():
+			}
+		}
+		loop := model.loop(c.Log)
+		loop.Advisers = c.Lead(func(_ context.Context, moment agent.Moment) (agent.Verdict, error) {
+			if moment == agent.Stopping && len(c.where(live)) > 0 {
+				t.Error("a stop was audited while a child ran")
+			}
+			return agent.Proceed, nil
+		})
+		end := start(t, c)
+		go func() { _ = loop.Run(t.Context()) }()
+		model.replies <- "too early"
+		typed <- struct{}{}
+		model.expect(t, 2, "sub-1 (r) running")
+		model.replies <- "still too early"
+		model.expect(t, 2, "")
+		end <- nil
+		model.expect(t, 3, "answer of sub-1")
+		model.replies <- "done"
+	})
+}
+
+func TestPollingForAnHourTakesFewCalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCrew(2)
+		end, lead, began := start(t, c), c.Lead()[0], time.Now()
+		time.AfterFunc(time.Hour, func() { end <- nil })
+		calls := 0
+		for verdict := agent.Proceed; verdict == agent.Proceed && calls < 100; calls++ {
+			c.Log.Append(session.ModelReply{Calls: []llm.Call{{Name: statusName}}})
+			verdict, _ = lead(t.Context(), agent.Stepped)
+		}
+		if took := time.Since(began); calls != 19 || took != time.Hour {
+			t.Errorf("the result came after %d calls and %v", calls, took)
+		}
+		c.Dismiss(nil)
 	})
 }
 

@@ -43,17 +43,18 @@ func (c *Crew) Send(from Sender, name, message string, interrupt bool) (string, 
 }
 
 // Cancel ends a child and its commands. It does not wait for that.
-func (c *Crew) Cancel(by Sender, name string) (*Child, error) {
+// It returns false if the child had already ended.
+func (c *Crew) Cancel(by Sender, name string) (_ *Child, stopped bool, _ error) {
 	child, err := c.find(name)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if live(child) {
 		child.cancel(errors.New(string(by) + " stopped it"))
 	}
-	return child, nil
+	return child, live(child), nil
 }
 
 // Drive runs the child's loop until it stops with no mail left. A message that was accepted is never missed by a child that completes.

@@ -12,27 +12,24 @@ import (
 	"github.com/muse/muse/internal/text"
 )
 
-const (
-	reportBytes = 24_000 // of the answers that are handed over together
-	leastAnswer = 500
-)
+const leastAnswer = 500 // bytes
 
+// The diff is made by plumbing, which the user's settings for colours, prefixes and diff programs leave alone.
 const howToTake = "This work is not in your workspace. `git merge %[1]s` merges it, with the user's approval. " +
-	"`git diff --binary HEAD...%[1]s | git -C \"$(git rev-parse --show-toplevel)\" apply` takes it as uncommitted changes."
+	"`git diff-tree -p --binary %.12[2]s %[1]s | git -C \"$(git rev-parse --show-toplevel)\" apply` takes it as uncommitted changes."
 
-// Lead returns the parent's advisers. The first hands results to the model, and holds a stop until the children have ended.
+// Lead returns the parent's advisers. The first hands results to the model, and holds a stop while children run.
 // The rest do not hear of a stop that it holds: there is nothing to audit or verify before the model has seen those results.
 func (c *Crew) Lead(rest ...agent.Adviser) []agent.Adviser {
 	held := false
 	advisers := []agent.Adviser{func(ctx context.Context, moment agent.Moment) (agent.Verdict, error) {
+		gather := c.glance
 		if moment == agent.Stopping {
-			if err := c.Wait(ctx); err != nil {
-				return agent.End, err
-			}
+			gather = c.Collect
 		}
-		news, seen := c.report(c.where(unreported))
+		news, seen, err := gather(ctx)
 		if held = news != "" && moment == agent.Stopping; news == "" {
-			return agent.Proceed, nil
+			return agent.Proceed, err
 		}
 		c.Log.Append(append([]session.Payload{event.Note{About: "subagents", Text: news}}, seen...)...)
 		return agent.Hold, nil
@@ -48,12 +45,22 @@ func (c *Crew) Lead(rest ...agent.Adviser) []agent.Adviser {
 	return advisers
 }
 
-// Collect waits for every child. It returns the results that the model has not seen, and the events that say it now has.
+// Collect waits for every child, or until the user types. It returns the results that the model has not seen,
+// and the events that say it now has. There is news as long as a child runs.
 func (c *Crew) Collect(ctx context.Context) (news string, seen []session.Payload, err error) {
-	if err := c.Wait(ctx); err != nil {
+	if err := c.attend(ctx, maxWait, 0, live); err != nil {
 		return "", nil, err
 	}
 	news, seen = c.report(c.where(unreported))
+	return news, seen, nil
+}
+
+// glance is Collect for a parent that is at work.
+func (c *Crew) glance(ctx context.Context) (news string, seen []session.Payload, err error) {
+	if err := c.pace(ctx); err != nil {
+		return "", nil, err
+	}
+	news, seen = c.report(c.where(hasNews))
 	return news, seen, nil
 }
 
@@ -67,7 +74,7 @@ func (c *Crew) report(children []*Child) (news string, seen []session.Payload) {
 			parts = append(parts, child.state())
 			continue
 		}
-		parts = append(parts, child.result(max(reportBytes/len(children), leastAnswer)))
+		parts = append(parts, child.result(max(c.Room/len(children), leastAnswer)))
 		if !child.reported {
 			seen = append(seen, event.SubagentReported{ID: child.ID})
 		}
@@ -81,9 +88,9 @@ func (ch *Child) result(room int) string {
 		lines = append(lines, event.Tagged("result", "of", ch.ID, text.Clip(answer, room)))
 	}
 	switch work := ch.end.Work; {
-	case work == nil:
+	case work == nil || ch.Worktree == nil:
 	case work.Branch != "":
-		lines = append(lines, work.DiffStat, fmt.Sprintf(howToTake, work.Branch))
+		lines = append(lines, work.DiffStat, fmt.Sprintf(howToTake, work.Branch, ch.Worktree.Base))
 	case work.Kept == "":
 		lines = append(lines, "It changed no file, so its worktree and branch are gone.")
 	}

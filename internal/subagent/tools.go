@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,16 +15,19 @@ import (
 // SpawnTool is the name of the tool that starts a child.
 const SpawnTool = "subagent_spawn"
 
-const maxWait = 24 * time.Hour
+const (
+	statusName = "subagent_status"
+	waitName   = "subagent_wait"
+)
 
 // Tools returns the parent's tools. Every request carries their descriptions, so the detail is left to their results.
 func (c *Crew) Tools() []tool.Tool {
 	return []tool.Tool{
 		tool.New(SpawnTool, "Start a parallel agent that knows only its objective.", c.spawnTool),
-		tool.New("subagent_status", "List subagents.", c.statusTool),
+		tool.New(statusName, "List subagents.", c.statusTool),
 		tool.New("subagent_send_message", "Steer one.", c.sendTool),
 		tool.New("subagent_cancel", "Stop one.", c.cancelTool),
-		tool.New("subagent_wait", "Await one, or all.", c.waitTool),
+		tool.New(waitName, "Await one, or all.", c.waitTool),
 		tool.New("subagent_read_result", "Reread a result.", c.readTool),
 	}
 }
@@ -63,13 +65,12 @@ func (c *Crew) Delegate(ctx context.Context, task Task, body Body) (tool.Result,
 	return c.join(ctx, child)
 }
 
-// join waits for the children and returns their results.
-func (c *Crew) join(ctx context.Context, children ...*Child) (tool.Result, error) {
-	err := c.await(ctx, 0, func(child *Child) bool { return live(child) && slices.Contains(children, child) })
-	if err != nil && !errors.Is(err, errWaited) {
+// join waits for a child and returns its result.
+func (c *Crew) join(ctx context.Context, child *Child) (tool.Result, error) {
+	if err := c.await(ctx, 0, among(child)); err != nil {
 		return tool.Result{}, fmt.Errorf("the wait was cut short: %w", err)
 	}
-	return c.results(children...), nil
+	return c.results(child), nil
 }
 
 func (c *Crew) results(children ...*Child) tool.Result {
@@ -117,7 +118,7 @@ func (c *Crew) sendTool(args message) (tool.Action, error) {
 
 func (c *Crew) cancelTool(args oneChild) (tool.Action, error) {
 	return tool.Action{Summary: args.ID, Run: func(ctx context.Context) (tool.Result, error) {
-		child, err := c.Cancel(Parent, args.ID)
+		child, _, err := c.Cancel(Parent, args.ID)
 		if err != nil {
 			return tool.Result{}, err
 		}
@@ -130,18 +131,17 @@ type wait struct {
 	TimeoutMS int    `json:"timeout_ms,omitempty"`
 }
 
-var errWaited = errors.New("timeout_ms has passed")
-
 func (c *Crew) waitTool(args wait) (tool.Action, error) {
 	if args.TimeoutMS < 0 {
 		return tool.Action{}, errors.New(`"timeout_ms" must be positive`)
 	}
-	children, err := c.choose(args.ID, func(child *Child) bool { return !child.reported })
+	children, err := c.choose(args.ID, unreported)
 	timeout := cmp.Or(time.Duration(min(int64(args.TimeoutMS), maxWait.Milliseconds()))*time.Millisecond, maxWait)
 	return tool.Action{Summary: args.ID, Run: func(ctx context.Context) (tool.Result, error) {
-		ctx, cancel := context.WithTimeoutCause(ctx, timeout, errWaited)
-		defer cancel()
-		return c.join(ctx, children...)
+		if err := c.attend(ctx, timeout, 0, among(children...)); err != nil {
+			return tool.Result{}, fmt.Errorf("the wait was cut short: %w", err)
+		}
+		return c.results(children...), nil
 	}}, err
 }
 

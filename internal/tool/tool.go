@@ -27,7 +27,7 @@ type Action struct {
 	Writes  []string // the absolute paths that it writes, with links resolved
 	Remote  bool     // an MCP server does the work, and what it changes cannot be known
 
-	Arguments json.RawMessage // as the model wrote them; set where a hook or the user may need to see them
+	Arguments json.RawMessage // as the model wrote them, for a hook or the user to see
 
 	// Run does the work. An error goes back to the model as the call's result.
 	Run func(context.Context) (Result, error)
@@ -60,6 +60,7 @@ func New[A any](name, description string, prepare func(A) (Action, error)) Tool 
 				return Action{}, err
 			}
 			action, err := prepare(args)
+			action.Arguments = raw
 			if unknown := shape.unknownFields(raw); err == nil && unknown != "" {
 				return withUnknown(action, unknown)
 			}

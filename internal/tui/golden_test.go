@@ -89,7 +89,7 @@ var scenes = map[string]func(*stage){
 	},
 	"subagents": func(s *stage) {
 		s.log(call("subagent_spawn", "tester: Run the tests", "{}", "Spawned.", false)...)
-		s.log(event.SubagentStarted{ID: "a"}, event.SubagentStarted{ID: "b"})
+		s.log(event.SubagentSpawned{ID: "a"}, event.SubagentSpawned{ID: "b"}, event.SubagentStarted{ID: "a"}, event.SubagentStarted{ID: "b"})
 		s.log(call("subagent_wait", "", "{}", "", false)[:2]...)
 		s.SetBusy("Working")
 	},

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/tui/markdown"
 	"github.com/muse/muse/internal/tui/palette"
@@ -116,6 +117,11 @@ func (s *Screen) Fail(err error) {
 
 // PreviewChange shows what the call in hand would write, if it writes a file.
 func (s *Screen) PreviewChange() { s.post(func(m *model) { m.print(m.transcript.Preview()) }) }
+
+// PreviewCall does that for a call that is not in the session's log.
+func (s *Screen) PreviewCall(call llm.Call, summary string) {
+	s.post(func(m *model) { m.print(m.transcript.PreviewCall(call, summary)) })
+}
 
 // Restore puts messages that were not taken up back in the composer.
 func (s *Screen) Restore(messages ...string) {

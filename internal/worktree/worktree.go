@@ -65,6 +65,17 @@ func slug(label string) (s string) {
 // HasFolder reports whether the workspace has its Folder.
 func HasFolder(workspace string) bool { return exists(filepath.Join(workspace, Folder)) }
 
+// List returns the worktrees in a workspace, relative to it.
+func List(workspace string) (paths []string) {
+	entries, _ := os.ReadDir(filepath.Join(workspace, Folder)) // most workspaces have none
+	for _, entry := range entries {
+		if entry.IsDir() {
+			paths = append(paths, filepath.Join(Folder, entry.Name()))
+		}
+	}
+	return paths
+}
+
 // MakeFolder makes the workspace's Folder, which hides itself from git so that no tracked file has to.
 func MakeFolder(workspace string) error {
 	for _, name := range []string{filepath.Dir(Folder), Folder} {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/tui/style"
 )
 
@@ -60,6 +62,12 @@ func (t *Transcript) Preview() []string {
 		return nil
 	}
 	return t.row(lines, style.Wrap(style.Warn.Text("  ? "), style.Plain.Line(t.Running())+"  "+tally, t.Width)...)
+}
+
+// PreviewCall is Preview for a subagent's call.
+func (t *Transcript) PreviewCall(call llm.Call, summary string) []string {
+	other := Transcript{Width: t.Width, calls: []llm.Call{call}, running: session.ToolCall{CallID: call.ID, Tool: call.Name, Summary: summary}}
+	return other.Preview()
 }
 
 func asLines(s string) string {

@@ -26,7 +26,7 @@ type Status struct {
 
 	context         int // tokens, at the working model's latest call
 	total, observed event.Spent
-	subagents       int // at work
+	subagents       int // running or queued
 	todos           []event.Todo
 	goal            goals.Goal
 	meter           meter.Meter
@@ -48,7 +48,7 @@ func (s *Status) Apply(r session.Record) {
 		s.context = 0 // until the next call has counted it
 	case event.Todos:
 		s.todos = e.Items
-	case event.SubagentStarted:
+	case event.SubagentSpawned:
 		s.subagents++
 	case event.SubagentEnded:
 		s.subagents = max(s.subagents-1, 0)
