@@ -68,15 +68,31 @@ func (p *parser) script(source string) {
 	}
 	// To bash a carriage return is a letter, but to this parser it is a space that can start a comment.
 	source = strings.NewReplacer("\r#", unknown+"#", "\\\r", "\\"+unknown).Replace(source)
-	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(source), "")
 	if err != nil {
 		p.refuse(source, fmt.Sprintf("it does not parse as bash (%v); correct the syntax", err))
 		return
+	}
+	if continuesComment(file, source) {
+		p.refuse(source, "a comment ends in a backslash, so the line after it cannot be reviewed; remove that backslash")
 	}
 	s := script{p, source, newVariables(source)}
 	for _, stmt := range file.Stmts {
 		s.topLevel(stmt)
 	}
+}
+
+// continuesComment finds where bash would start a new command, but this parser would go on with the last one.
+func continuesComment(file *syntax.File, source string) bool {
+	if !strings.Contains(source, "\\\n") {
+		return false
+	}
+	for node := range syntax.Preorder(file) {
+		if comment, ok := node.(*syntax.Comment); ok && strings.HasSuffix(comment.Text, "\\\n") {
+			return true
+		}
+	}
+	return false
 }
 
 // topLevel keeps the value of an assignment for as long as it is sure to have run.

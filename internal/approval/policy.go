@@ -223,6 +223,9 @@ func (p Policy) holdStage(s stage, reason string) Verdict {
 }
 
 func verdict(outcome Outcome, stage, reason string) Verdict {
+	if strings.TrimSpace(stage) == "" { // to bash, most kinds of space are letters
+		stage = fmt.Sprintf("%+q", stage)
+	}
 	return Verdict{Outcome: outcome, Stage: text.Line(stage, maxStageBytes), Reason: reason}
 }
 

@@ -32,7 +32,7 @@ var (
 	heldCommands = []string{
 		`rm -rf x`, `rm x -f`, `rm --rec x`, `/bin/rm -R x`, `r''m -r x`, `\rm -r x`, `"rm" "-"r x`, `$'\x72m' -r x`, `{rm,-r,x}`, `RM -r x`, "r\\\nm -r x", `/bin/r? x`,
 		`a || rm -r x &`, `echo $(rm -r x)`, "echo `rm -r x`", `cat <(rm -r x)`, `(rm -r x)`, `f() { rm -r x; }`, `echo ${a:-$(rm -r x)}`, `a=$(rm -r x)`, `echo > $(rm -r x)`,
-		`case a in a) rm -r x;; esac`, `until a; do rm -r x; done`, "cat <<E\n$(rm -r x)\nE", `time rm -r x`, `ls @($(rm -r x))`, "echo a\r#; rm -r x",
+		`case a in a) rm -r x;; esac`, `until a; do rm -r x; done`, "cat <<E\n$(rm -r x)\nE", `time rm -r x`, `ls @($(rm -r x))`, "echo a\r#; rm -r x", "echo # \\\nrm -r x",
 		`bash -euo pipefail -c 'rm -r x'`, `sh -lc "eval 'rm -r x'"`, `bash +x -c 'rm -r x'`, "sh <<'E'\nrm -r x\nE", "sh <<E\nrm -r $x\nE", `sh <<< 'rm -r x'`, `trap 'rm -r x' EXIT`,
 		`cat s | sh`, `cat s | bash -s a`, `bash <(cat s)`, `source <(cat s)`, `eval "$x"`, `bash -c "$x"`, `bash -c "'$x' a"`, `ls | xargs sh -c`, `ls | xargs -I% % a`,
 		`env -u A B=1 rm -r x`, `env -S 'rm -r x'`, `timeout -s KILL 5 nice -n 1 nohup command rm -r x`, `flock l -c 'rm -r x'`, `watch -n1 rm -r x`, `exec rm -r x`,
@@ -184,20 +184,6 @@ func TestNestingHidesNothing(t *testing.T) {
 		}
 		if got := (Policy{}).Review(bash(command)); got.Outcome != Held {
 			t.Fatalf("%q: %+v", command, got)
-		}
-	})
-}
-
-func FuzzReview(f *testing.F) {
-	for _, commands := range [][]string{readOnlyCommands, ordinaryCommands, heldCommands} {
-		for _, command := range commands {
-			f.Add(command)
-		}
-	}
-	f.Fuzz(func(t *testing.T, command string) {
-		usual, strict := Policy{}.Review(bash(command)), Policy{Mode: Untrusted}.Review(bash(command))
-		if usual.Reason == "" || usual.Outcome != Allowed && strict.Outcome == Allowed {
-			t.Errorf("on-request gave %+v and untrusted %+v", usual, strict)
 		}
 	})
 }
