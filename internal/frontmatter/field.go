@@ -1,6 +1,7 @@
 package frontmatter
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -37,11 +38,15 @@ func (f Field) Text() string {
 	var parts []string
 	for i, line := range f.typed {
 		line = strings.TrimSpace(line)
-		if blockMark := i == 0 && strings.Trim(line, "|>+-") == ""; line != "" && !blockMark {
+		if line != "" && (i > 0 || !isBlockMark(line)) {
 			parts = append(parts, line)
 		}
 	}
 	return unquote(strings.Join(parts, " "))
+}
+
+func isBlockMark(s string) bool {
+	return slices.Contains([]string{"|", "|+", "|-", ">", ">+", ">-"}, s)
 }
 
 // unquote strips quotes that YAML did not: curly ones, and those around a value with stray quotes inside.

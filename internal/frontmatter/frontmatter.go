@@ -74,9 +74,14 @@ func isFence(line string) bool {
 	return strings.HasPrefix(line, "---") && strings.TrimSpace(strings.TrimLeft(line, "-")) == ""
 }
 
+// pastedSpaces come with text from a web page or a word processor. YAML would take all but the first to end a line.
+const pastedSpaces = "\u00a0\u0085\u2028\u2029"
+
 // parseHeader reads a header whose first line is the file's line start.
 func parseHeader(header string, start int) ([]Field, error) {
-	header = strings.ReplaceAll(header, "\u00a0", " ") // as pasted from a web page
+	for _, space := range pastedSpaces {
+		header = strings.ReplaceAll(header, string(space), " ")
+	}
 	lines := strings.Split(header, "\n")
 	mapping := parseMapping(header)
 	if mapping == nil {

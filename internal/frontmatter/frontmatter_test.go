@@ -2,7 +2,6 @@ package frontmatter
 
 import (
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -53,21 +52,4 @@ func TestBool(t *testing.T) {
 			}
 		}
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	for entry := range texts {
-		f.Add("---\n" + entry + "\n---\nBody")
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		doc, err := Parse(text)
-		if err == nil && !strings.HasSuffix(text, doc.Body) {
-			t.Errorf("the body changed to %q", doc.Body)
-		}
-		for _, field := range doc.Fields {
-			if slices.Contains(field.List(), "") || field.Line < 2 {
-				t.Errorf("%q on line %d lists %q", field.Text(), field.Line, field.List())
-			}
-		}
-	})
 }

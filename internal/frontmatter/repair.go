@@ -21,8 +21,11 @@ func repair(lines []string, start int) ([]Field, error) {
 		}
 		field := Field{Line: start + from}
 		field.Key, field.typed = splitEntry(lines[from:to])
-		field.Repaired = parseMapping(strings.Join(lines[from:to], "\n")) == nil
-		if mapping := parseMapping(tidy(lines[from:to])); mapping != nil && len(mapping.Content) == 2 {
+		mapping := parseMapping(strings.Join(lines[from:to], "\n"))
+		if field.Repaired = mapping == nil; field.Repaired || len(mapping.Content) != 2 || mapping.Content[0].Value != field.Key {
+			mapping = parseMapping(tidy(lines[from:to]))
+		}
+		if mapping != nil && len(mapping.Content) == 2 {
 			field.node = mapping.Content[1]
 		}
 		fields = append(fields, field)
