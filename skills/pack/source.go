@@ -100,7 +100,7 @@ func remoteSource(location, ref string) (source, error) {
 	case strings.Contains(location, "://"):
 		u, err := url.Parse(location)
 		if err != nil || !slices.Contains([]string{"https", "http", "ssh", "git", "file"}, u.Scheme) ||
-			strings.HasPrefix(u.Host, "-") || strings.HasPrefix(u.User.Username(), "-") {
+			!namesPlace(u) || strings.HasPrefix(u.Host, "-") || strings.HasPrefix(u.User.Username(), "-") {
 			return source{}, refusal
 		}
 		src.name, src.secrets = withoutCredentials(u)
@@ -113,6 +113,10 @@ func remoteSource(location, ref string) (source, error) {
 		return source{}, refusal
 	}
 	return src, checkRef(ref)
+}
+
+func namesPlace(u *url.URL) bool {
+	return u.Host != "" || u.Scheme == "file" && strings.Trim(u.Path, "/") != ""
 }
 
 // withoutCredentials keeps only the account of an ssh URL. Elsewhere a user name may itself be a token.
