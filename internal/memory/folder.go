@@ -66,17 +66,24 @@ func (f folder) openBase() (*os.Root, error) {
 	if err != nil {
 		return nil, unreadable(f.base, err)
 	}
-	if f.scope == Team {
-		return base, nil
-	}
-	if version, _ := text.ReadFile(filepath.Join(f.base, versionFile), 100); version != "" && strings.TrimSpace(version) != layoutVersion {
+	mark := filepath.Join(f.base, f.versionFile())
+	if version, _ := text.ReadFile(mark, 100); version != "" && strings.TrimSpace(version) != layoutVersion {
 		base.Close()
-		return nil, fault("newer_layout", f.base, "has the layout version "+text.Line(version, 20), "use a newer muse")
+		// It is not quoted, since a repository could link it to a secret.
+		return nil, fault("newer_layout", mark, "names a layout other than version "+layoutVersion, "use a newer muse")
 	}
 	return base, nil
 }
 
-// create makes the folder if need be. Personal folders are private, and marked with their layout's version.
+// versionFile is the path, within the base, of the layout's mark. The personal scopes share one.
+func (f folder) versionFile() string {
+	if f.scope == Team {
+		return path.Join(f.sub, versionFile)
+	}
+	return versionFile
+}
+
+// create makes the folder if need be, and marks it with its layout's version. Personal folders are private.
 func (f folder) create() error {
 	if err := os.MkdirAll(f.base, 0o700); err != nil {
 		return err
@@ -86,12 +93,13 @@ func (f folder) create() error {
 		return err
 	}
 	defer base.Close()
-	if _, err := base.Lstat(versionFile); f.scope != Team && errors.Is(err, fs.ErrNotExist) {
-		if err := renameio.WriteFile(versionFile, []byte(layoutVersion+"\n"), 0o600, renameio.WithRoot(base)); err != nil {
-			return err
-		}
+	if err := base.MkdirAll(f.sub, f.permissions()); err != nil {
+		return err
 	}
-	return base.MkdirAll(f.sub, f.permissions())
+	if _, err := base.Lstat(f.versionFile()); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return renameio.WriteFile(f.versionFile(), []byte(layoutVersion+"\n"), f.permissions()&^0o111, renameio.WithRoot(base))
 }
 
 // permissions are those of a new folder in the scope.

@@ -110,7 +110,7 @@ func TestWhoSeesWhat(t *testing.T) {
 	_, err := Open(untrusted).Read(Team, "a")
 	refused(t, err, "muse trust")
 	refused(t, add(t, Open(untrusted), Team, "a", "more"), "muse trust")
-	if got := filesIn(s.options.Root); !slices.Equal(got, []string{".agents", ".agents/memory", ".agents/memory/a.md"}) {
+	if got := filesIn(s.options.Root); !slices.Equal(got, []string{".agents", ".agents/memory", ".agents/memory/.version", ".agents/memory/a.md"}) {
 		t.Errorf("the workspace holds %v", got)
 	}
 }
@@ -165,7 +165,7 @@ func TestNewerLayoutIsLeftAlone(t *testing.T) {
 	}
 	put(t, s, Global, versionFile, "2\n")
 	refused(t, add(t, s, Project, "a", "more"), "newer muse")
-	if got := listed(s); got != "newer_layout:memory" {
+	if got := listed(s); got != "newer_layout:.version" {
 		t.Errorf("got %q", got)
 	}
 }

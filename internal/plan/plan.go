@@ -35,7 +35,7 @@ func Save(workspace, title, markdown string, now time.Time) (string, error) {
 	}
 	draft := path.Join(Folder, "."+uuid.NewString())
 	defer func() { _ = root.Remove(draft) }() // at worst a hidden draft stays
-	if err := root.WriteFile(draft, []byte(markdown+"\n"), 0o644); err != nil {
+	if err := root.WriteFile(draft, []byte(withVersion(markdown)), 0o644); err != nil {
 		return "", err
 	}
 	stem := path.Join(Folder, now.Format(time.DateOnly)+"-"+slug(title))

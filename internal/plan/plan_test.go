@@ -17,7 +17,7 @@ func TestSaveNeverOverwritesOrLeaves(t *testing.T) {
 	} {
 		path, err := Save(workspace, c[0], "Body", day)
 		content, _ := os.ReadFile(filepath.Join(workspace, path))
-		if path != Folder+"/"+c[1] || err != nil || string(content) != "# "+c[0]+"\n\nBody\n" {
+		if path != Folder+"/"+c[1] || err != nil || string(content) != "# "+c[0]+"\n\nBody\n\n<!-- muse plan 1 -->\n" {
 			t.Errorf("%s: got %s, %v, %q", c[0], path, err, content)
 		}
 	}

@@ -23,6 +23,10 @@ func Read(path string) (objective string, checks []string, err error) {
 	if err != nil {
 		return "", nil, err
 	}
+	content, found := cutVersion(content)
+	if found > version {
+		return "", nil, fmt.Errorf("%s has version %d, which needs a newer muse", path, found)
+	}
 	source := []byte(content)
 	document := goldmark.DefaultParser().Parse(mdtext.NewReader(source))
 	var title string

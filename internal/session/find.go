@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"iter"
@@ -64,7 +65,7 @@ func (e *Entry) readHead() {
 		return
 	}
 	defer file.Close()
-	_, _ = Read(io.LimitReader(file, headBytes), KindsOf(), func(r Record) {
+	_, err = Read(io.LimitReader(file, headBytes), KindsOf(), func(r Record) {
 		switch event := r.Event.(type) {
 		case Started:
 			e.ID, e.Workspace = event.SessionID, event.Workspace
@@ -74,4 +75,8 @@ func (e *Entry) readHead() {
 			}
 		}
 	})
+	// A later release's session is listed, so that --last refuses it rather than continue an older one.
+	if newer, ok := errors.AsType[*newerError](err); ok && e.ID == "" {
+		e.ID, e.Workspace = newer.started.SessionID, newer.started.Workspace
+	}
 }

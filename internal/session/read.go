@@ -29,9 +29,11 @@ func Read(r io.Reader, kinds Kinds, visit func(Record)) (torn bool, err error) {
 		}
 		record, err := kinds.decode(line)
 		started, _ := record.Event.(Started)
-		switch {
+		switch _, newer := errors.AsType[*newerError](err); {
 		case number == 1 && started.Writer != Writer && (err == nil || !bytes.Contains(line, []byte(Writer))):
 			return false, errForeign
+		case newer:
+			return false, fmt.Errorf("line %d cannot be read: %w", number, err)
 		case err != nil:
 			return false, fmt.Errorf("line %d cannot be read: %w; %s", number, err, remedy)
 		case record.Sequence != number:

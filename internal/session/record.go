@@ -78,6 +78,16 @@ func marshal(v any) ([]byte, error) {
 	return b.Bytes(), err
 }
 
+// A newerError is a record of a later release. If that starts a session, it holds what could be read of it.
+type newerError struct {
+	version int
+	started Started
+}
+
+func (e *newerError) Error() string {
+	return fmt.Sprintf("schema_version %d needs a newer muse", e.version)
+}
+
 func (k Kinds) decode(line []byte) (Record, error) {
 	kind := kindOf(line)
 	t, known := k[kind]
@@ -90,7 +100,8 @@ func (k Kinds) decode(line []byte) (Record, error) {
 	err := json.Unmarshal(line, &e)
 	switch {
 	case e.SchemaVersion > schemaVersion:
-		return Record{}, fmt.Errorf("schema_version %d needs a newer muse", e.SchemaVersion)
+		started, _ := event.Elem().Interface().(Started)
+		return Record{}, &newerError{e.SchemaVersion, started}
 	case err != nil:
 		return Record{}, err
 	case kind == "":

@@ -84,7 +84,7 @@ func Open(workspace, store, id string) (*Snapshot, error) {
 	}
 	encoded, known := bytes.CutPrefix(stored, []byte(indexHeader))
 	if !known {
-		return nil, fmt.Errorf("%s was written by another version", s.indexPath())
+		return nil, fmt.Errorf("%s was written by another version, and needs a newer muse", s.indexPath())
 	}
 	decoder := gob.NewDecoder(bytes.NewReader(encoded))
 	for err = decoder.Decode(&s.layout); err == nil; {

@@ -1,0 +1,1 @@
+grep -x 42 answer
