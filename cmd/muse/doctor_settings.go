@@ -22,7 +22,7 @@ func checkSettings(place app.Place) (findings []finding) {
 		known = append(known, strings.ReplaceAll(flag, "-", "_"))
 	}
 	for _, key := range place.Settings.Keys() {
-		if slices.Contains(known, key) || slices.Contains(fields, strings.ToLower(key)) { // a field is decoded in any case
+		if slices.Contains(known, key) || slices.ContainsFunc(fields, func(field string) bool { return strings.EqualFold(field, key) }) { // a field is decoded in any case
 			continue
 		}
 		if meant, near := nearestKey(key, known); near {

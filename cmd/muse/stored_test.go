@@ -15,6 +15,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/trace"
 )
@@ -62,6 +63,15 @@ func bump(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(bumped), 0o600))
 	ts.Check(os.WriteFile(ts.Getenv("WORK")+"/bumped", []byte(bumped), 0o600))
+}
+
+func TestEveryPrivateFileHasASample(t *testing.T) {
+	paths := config.Paths{Config: samples + "/*/home/.config/muse", Data: samples + "/*/home/.local/share/muse"}
+	for _, pattern := range paths.Private() {
+		if found, _ := filepath.Glob(pattern); len(found) == 0 && filepath.Base(pattern) != "auth.json" { // that is another program's
+			t.Errorf("there is no %s", pattern)
+		}
+	}
 }
 
 // A reader skips kinds and fields that it does not know, so one that was renamed would be lost in silence.

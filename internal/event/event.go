@@ -17,7 +17,7 @@ import (
 func Kinds() session.Kinds {
 	return session.KindsOf(
 		TurnStarted{}, Pursuit{}, Allowance{}, ModelUsage{}, Note{}, Notice{}, Todos{}, SkillLoaded{}, Question{}, PlanSaved{},
-		Proposal{}, Outcome{}, Reminder{}, ObserverEffort{}, Terminal{}, UserCommand{},
+		Proposal{}, Outcome{}, Reminder{}, ObserverEffort{}, Terminal{}, UserCommand{}, HookRan{},
 		SubagentSpawned{}, SubagentStarted{}, SubagentEnded{}, SubagentReported{},
 		goals.Pinned{}, goals.Amended{}, goals.Progress{}, goals.Audit{}, goals.Changed{}, goals.Cleared{},
 	)

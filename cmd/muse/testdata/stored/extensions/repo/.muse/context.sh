@@ -1,0 +1,1 @@
+echo The project hook ran.
