@@ -98,8 +98,12 @@ func (g *Gate) Decide(ctx context.Context, policy approval.Policy, call approval
 	v := g.review(policy, call)
 	d := session.Decision{Review: string(v.Outcome), By: "policy", Protected: v.Protected}
 	said := g.consult(ctx, hooks, call, v)
-	if said.Ruling == hook.Ask && v.Outcome == approval.Allowed {
-		v = approval.Verdict{Outcome: approval.Held, Stage: text.Line(describe(call), maxStageBytes), Reason: said.Reason}
+	switch why := strings.ReplaceAll(said.Reason, "; ", ", "); { // the user is shown a reason up to its semicolon
+	case said.Ruling != hook.Ask:
+	case v.Outcome == approval.Allowed:
+		v = approval.Verdict{Outcome: approval.Held, Stage: text.Line(describe(call), maxStageBytes), Reason: why}
+	case v.Outcome == approval.Held:
+		v.Reason = why + ", and " + v.Reason
 	}
 	// Only the user can let a server into a read-only turn, or answer a hook that asks for them.
 	forUser := said.Ruling == hook.Ask || call.Remote && policy.ReadOnly

@@ -64,8 +64,11 @@ func (e *endpoint) explain(err error) error {
 	if uri := e.url.RequestURI(); uri != "/" {
 		said = strings.ReplaceAll(said, e.url.Host+uri, e.url.Host+"/…")
 	}
-	if strings.Contains(said, http.StatusText(http.StatusUnauthorized)) {
+	switch answered := func(status int) bool { return strings.Contains(said, http.StatusText(status)) }; {
+	case answered(http.StatusUnauthorized):
 		said += "; give it a token in headers, since muse does no OAuth"
+	case answered(http.StatusNotFound), answered(http.StatusMethodNotAllowed):
+		said += "; its url must be that of streamable HTTP, which often ends in /mcp, and not of SSE"
 	}
 	return reworded{err, said}
 }

@@ -174,6 +174,8 @@ func TestAnEndpoint(t *testing.T) {
 		switch {
 		case r.URL.Path == "/moved":
 			http.Redirect(w, r, elsewhere.URL, http.StatusTemporaryRedirect)
+		case r.URL.Path == "/sse":
+			w.WriteHeader(http.StatusMethodNotAllowed)
 		case r.Header.Get("Authorization") != "Bearer sesame":
 			w.WriteHeader(http.StatusUnauthorized)
 		default:
@@ -189,6 +191,9 @@ func TestAnEndpoint(t *testing.T) {
 	expect(t, servers, "mcp__web__getenv", `{"text": "TOKEN"}`, `^TOKEN=sesame\.$`)
 	if got := servers.Status(); !strings.Contains(got[0].Error, "token in headers") || !strings.Contains(got[1].Error, "another host") || strayed.Load() {
 		t.Errorf("got %+v", got)
+	}
+	if err := start(t, configured{"old": {URL: web.URL + "/sse"}}).Err(); err == nil || !strings.Contains(err.Error(), "not of SSE") {
+		t.Errorf("got %v", err)
 	}
 	elsewhere.Close()
 	if err := start(t, configured{"down": {URL: elsewhere.URL + "/sesame?key=${TOKEN}"}}).Err(); err == nil || strings.Contains(err.Error(), "sesame") {
