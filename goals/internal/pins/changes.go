@@ -42,10 +42,11 @@ func (s *Snapshot) Changes(ctx context.Context) (Changes, error) {
 		return nil, err
 	}
 	var changes Changes
-	present := make(map[*file]bool, len(files))
+	s.looks++
 	for i := range files {
 		now, old := &files[i], s.byPath[files[i].Path]
-		if present[old] = true; old != nil {
+		if old != nil {
+			old.lastSeen = s.looks
 			if now.Ignored = old.Ignored; now.Stamp == old.Stamp && !old.needsReading() {
 				continue
 			}
@@ -58,7 +59,7 @@ func (s *Snapshot) Changes(ctx context.Context) (Changes, error) {
 		}
 	}
 	for i := range s.files {
-		if old := &s.files[i]; !present[old] {
+		if old := &s.files[i]; old.lastSeen != s.looks {
 			changes = append(changes, Change{Path: old.Path, old: old, ignored: old.Ignored})
 		}
 	}

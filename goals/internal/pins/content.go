@@ -23,39 +23,56 @@ const (
 var errNotKept = errors.New("no copy was kept, as it was too large, unreadable, or not yet pinned when the goal was set")
 
 // pack copies to w the content that may be needed later, and notes in each file where it lies.
-func (s *Snapshot) pack(ctx context.Context, w io.Writer, rules rules) error {
-	var (
-		content               bytes.Buffer
-		offset                int64
-		pinnedRoom, otherRoom int64 = maxPinnedTotal, maxOtherTotal
-	)
+// Pinned files come first, since git is slow to say which of the others it does not hold as they are.
+func (s *Snapshot) pack(ctx context.Context, w io.Writer, rules rules, awaitDirty func() func(path string) bool) error {
+	p := packer{w: w, room: maxPinnedTotal}
+	isPinned := make([]bool, len(s.files))
 	for i := range s.files {
 		f := &s.files[i]
-		room, limit := &otherRoom, min(maxOtherFile, otherRoom)
-		switch {
-		case f.Stamp.isLink():
-			continue
-		case rules.pinsWhole(f) || isManifest(f.Path):
-			if room, limit = &pinnedRoom, min(maxPinnedFile, pinnedRoom); f.Stamp.Size > limit {
-				f.Hash, f.Binary = hashFile(s.abs(f.Path)), isBinaryFile(s.abs(f.Path))
-			}
-		case f.Ignored || f.Blob != "":
+		if isPinned[i] = !f.Stamp.isLink() && (rules.pinsWhole(f) || isManifest(f.Path)); !isPinned[i] {
 			continue
 		}
-		if err := ctx.Err(); err != nil {
-			return err
+		if f.Stamp.Size > min(maxPinnedFile, p.room) {
+			f.Hash, f.Binary = hashFile(s.abs(f.Path)), isBinaryFile(s.abs(f.Path))
 		}
-		if content.Reset(); f.Stamp.Size > limit || copyRegular(&content, s.abs(f.Path), limit) != nil {
-			continue
-		}
-		f.Hash, f.Binary = hashOf(content.Bytes()), isBinary(content.Bytes())
-		f.Packed, f.Offset, f.Stamp.Size = true, offset, int64(content.Len())
-		offset, *room = offset+f.Stamp.Size, *room-f.Stamp.Size
-		if _, err := content.WriteTo(w); err != nil {
+		if err := p.add(ctx, f, s.abs(f.Path), maxPinnedFile); err != nil {
 			return err
 		}
 	}
-	return nil
+	p.room = maxOtherTotal
+	isDirty := awaitDirty()
+	for i := range s.files {
+		f := &s.files[i]
+		if isDirty(f.Path) {
+			f.Blob = ""
+		}
+		if isPinned[i] || f.Stamp.isLink() || f.Ignored || f.Blob != "" {
+			continue
+		}
+		if err := p.add(ctx, f, s.abs(f.Path), maxOtherFile); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+type packer struct {
+	w            io.Writer
+	offset, room int64
+	content      bytes.Buffer
+}
+
+// add passes over a file that is too large or cannot be read.
+func (p *packer) add(ctx context.Context, f *file, name string, limit int64) error {
+	limit = min(limit, p.room)
+	if p.content.Reset(); ctx.Err() != nil || f.Stamp.Size > limit || copyRegular(&p.content, name, limit) != nil {
+		return ctx.Err()
+	}
+	f.Hash, f.Binary = hashOf(p.content.Bytes()), isBinary(p.content.Bytes())
+	f.Packed, f.Offset, f.Stamp.Size = true, p.offset, int64(p.content.Len())
+	p.offset, p.room = p.offset+f.Stamp.Size, p.room-f.Stamp.Size
+	_, err := p.content.WriteTo(p.w)
+	return err
 }
 
 func (s *Snapshot) unpack(f *file) ([]byte, error) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/muse/muse/internal/gitcmd"
@@ -18,6 +17,9 @@ import (
 const gitTimeout = 10 * time.Second
 
 func git(ctx context.Context, dir string, args ...string) (string, error) {
+	if tree.RepoRoot(dir) == "" {
+		return "", errors.New("not a git repository")
+	}
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
 	cmd := gitcmd.New(ctx, args...)
@@ -28,29 +30,21 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 	return output.String(), err
 }
 
-// trackedFiles maps each file under dir that git tracks to the id of its content, or to "" if git may hold
-// other content. It returns nothing if git cannot say.
+// trackedFiles maps each file under dir that git tracks to the id of the content that git holds.
+// It returns nothing if git cannot say.
 func trackedFiles(ctx context.Context, dir string) map[string]string {
-	if tree.RepoRoot(dir) == "" {
-		return nil
-	}
-	var (
-		dirty    string
-		dirtyErr error
-		diffing  sync.WaitGroup
-	)
-	diffing.Go(func() {
-		dirty, dirtyErr = git(ctx, dir, "diff-files", "--name-only", "--relative", "--ignore-submodules", "-z")
-	})
 	listing, err := git(ctx, dir, "ls-files", "-s", "-v", "-z")
-	blobs := parseListing(listing)
-	if diffing.Wait(); err != nil || dirtyErr != nil {
+	if err != nil {
 		return nil
 	}
-	for path := range strings.SplitSeq(dirty, "\x00") {
-		blobs[path] = ""
-	}
-	return blobs
+	return parseListing(listing)
+}
+
+// dirtyFiles returns a test for the files under dir of which git may hold other content: all, if git cannot say.
+func dirtyFiles(ctx context.Context, dir string) (isDirty func(path string) bool) {
+	listing, err := git(ctx, dir, "diff-files", "--name-only", "--relative", "--ignore-submodules", "-z")
+	dirty := setOf(strings.Split(listing, "\x00"))
+	return func(path string) bool { return err != nil || dirty[path] }
 }
 
 // parseListing reads records of the form "TAG MODE ID STAGE\tPATH". Any tag but H marks a file

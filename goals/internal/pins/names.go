@@ -84,14 +84,16 @@ func isRunnerConfig(name string) bool {
 func isSupport(name string) bool {
 	dir, base := path.Split(name)
 	ext := path.Ext(base)
-	stem := strings.FieldsFunc(strings.TrimSuffix(base, ext), func(r rune) bool { return strings.ContainsRune("-_.", r) })
+	stem := func() []string {
+		return strings.FieldsFunc(strings.TrimSuffix(base, ext), func(r rune) bool { return r == '-' || r == '_' || r == '.' })
+	}
 	switch {
-	case isRecipeOf("make", name), isRecipeOf("just", name), isRecipeOf("rake", name), isRecipeOf("task", name):
+	case isRecipeOf("make", base), isRecipeOf("just", base), isRecipeOf("rake", base), isRecipeOf("task", base):
 		return true
 	case ext == ".sh" || ext == ".bash" || (ext == "" || isCode(ext)) && isIn(path.Base(dir), "scripts script ci .ci hack"):
-		return anyIn(stem, "check checks test tests verify validate lint smoke e2e ci")
+		return anyIn(stem(), "check checks test tests verify validate lint smoke e2e ci")
 	}
-	return !isCode(ext) && (ext == ".expected" || slices.Contains(stem, "expected") || hasFolder(dir, "expected"))
+	return !isCode(ext) && (ext == ".expected" || slices.Contains(stem(), "expected") || hasFolder(dir, "expected"))
 }
 
 // isInnerModule reports whether the file takes its folder out of the go test ./... of the folders above.

@@ -76,7 +76,9 @@ func isNameOf(word, name string) bool {
 	return strings.HasSuffix(name, word) || strings.HasPrefix(word, "//") && strings.HasSuffix(word, name)
 }
 
-func isIn(word, list string) bool { return word != "" && strings.Contains(" "+list+" ", " "+word+" ") }
+func isIn(word, list string) bool {
+	return word != "" && strings.Contains(list, word) && strings.Contains(" "+list+" ", " "+word+" ")
+}
 
 func anyIn(words []string, list string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return isIn(word, list) })

@@ -3,9 +3,11 @@ package pins
 
 import (
 	"context"
+	"io"
 	"os"
 	"path"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -24,6 +26,7 @@ type Snapshot struct {
 	files    []file
 	byPath   map[string]*file
 	examined map[string]examination
+	looks    int // how often the workspace has been compared with it
 }
 
 // A file is a regular file or a link, as it was.
@@ -39,6 +42,8 @@ type file struct {
 	Hash   string // the content's SHA-256
 	Packed bool
 	Offset int64
+
+	lastSeen int // the latest look that found it
 }
 
 // Take records the workspace in the folder store.
@@ -46,25 +51,33 @@ func Take(ctx context.Context, workspace, store string, selection Selection) (*S
 	if err := os.MkdirAll(store, 0o700); err != nil {
 		return nil, err
 	}
-	listing := make(chan map[string]string, 1)
-	go func() { listing <- trackedFiles(ctx, workspace) }()
+	awaitTracked := begin(func() map[string]string { return trackedFiles(ctx, workspace) })
+	awaitDirty := begin(func() func(string) bool { return dirtyFiles(ctx, workspace) })
+	defer awaitDirty()
 
 	s := &Snapshot{workspace: workspace, store: store}
 	rules, start := newRules(s.present(), selection), time.Now()
 	err := s.survey(ctx, rules, nil)
-	tracked := <-listing
-	if needed := s.skippedButTracked(tracked); err == nil && len(needed) > 0 {
-		err = s.survey(ctx, rules, needed)
+	if tracked := awaitTracked(); err == nil && s.markTracked(tracked) < len(tracked) {
+		if needed := s.skippedButTracked(tracked); len(needed) > 0 {
+			err = s.survey(ctx, rules, needed)
+			s.markTracked(tracked)
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
 	for i := range s.files {
-		f := &s.files[i]
-		blob, isTracked := tracked[f.Path]
-		f.Blob, f.Fresh, f.Ignored = blob, f.Stamp.freshAt(start), f.Ignored && !isTracked
+		s.files[i].Fresh = s.files[i].Stamp.freshAt(start)
 	}
-	return s, s.save(ctx, rules)
+	return s, s.save(func(w io.Writer) error { return s.pack(ctx, w, rules, awaitDirty) })
+}
+
+// begin starts work in the background, and returns a function that waits for its result.
+func begin[T any](work func() T) (await func() T) {
+	await = sync.OnceValue(work)
+	go await()
+	return await
 }
 
 // survey finds the files, and settles for good which folders are skipped: ignored ones that are not needed.
@@ -81,6 +94,17 @@ func (s *Snapshot) survey(ctx context.Context, r rules, needed map[string]bool) 
 	})
 	s.setFiles(files)
 	return err
+}
+
+// markTracked returns how many of the tracked files it has found.
+func (s *Snapshot) markTracked(tracked map[string]string) (found int) {
+	for i := range s.files {
+		if blob, isTracked := tracked[s.files[i].Path]; isTracked {
+			s.files[i].Blob, s.files[i].Ignored = blob, false
+			found++
+		}
+	}
+	return found
 }
 
 // skippedButTracked returns the folders on the way to tracked files that lie in ignored folders.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -186,4 +187,24 @@ func BenchmarkLargeWorkspace(b *testing.B) {
 			w.must(err)
 		}
 	})
+}
+
+func TestPinningReadsOnlyTestsAndWhatGitLacks(t *testing.T) {
+	w := newWorkspace(t, "put a/held.go a/b/held_test.go a/edited.go z.go"+commitAll+"put a/edited.go a/b/new.go").take()
+	var read []string
+	for _, f := range w.files {
+		if f.Hash != "" {
+			read = append(read, f.Path)
+		}
+	}
+	if want := []string{"a/b/held_test.go", "a/b/new.go", "a/edited.go"}; !slices.Equal(read, want) || w.byPath["a/edited.go"].Blob != "" {
+		t.Errorf("read %q, want %q; the edited file is %+v", read, want, w.byPath["a/edited.go"])
+	}
+}
+
+func TestAnOrdinaryNameIsJudgedWithoutAllocating(t *testing.T) {
+	f := &file{Path: "src/server/request_router.go"}
+	if n := testing.AllocsPerRun(10, func() { _ = rules{}.pinsWhole(f) }); n > 0 {
+		t.Errorf("%v allocations, which every file of a workspace would cost", n)
+	}
 }

@@ -6,10 +6,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
+	"runtime"
 	"slices"
-	"sync"
+	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/muse/muse/internal/tree"
@@ -42,12 +45,13 @@ func scan(ctx context.Context, root string, skip func(dir string, ignored bool) 
 	var (
 		batches [][]file
 		batch   []file
-		stamps  sync.WaitGroup
+		stamps  errgroup.Group
 	)
+	stamps.SetLimit(2 * runtime.GOMAXPROCS(0)) // each holds a descriptor
 	flush := func() {
 		full := batch
 		batches, batch = append(batches, full), make([]file, 0, batchSize)
-		stamps.Go(func() { stampAll(root, full) })
+		stamps.Go(func() error { stampAll(root, full); return nil })
 	}
 	foreign := tree.Ignored(root) // the repository around it would have everything ignored
 	err := tree.Walk(root, func(path string, entry fs.DirEntry, ignored bool) error {
@@ -63,7 +67,7 @@ func scan(ctx context.Context, root string, skip func(dir string, ignored bool) 
 		return ctx.Err()
 	})
 	flush()
-	stamps.Wait()
+	_ = stamps.Wait()
 	files := slices.DeleteFunc(slices.Concat(batches...), func(f file) bool { return !f.Stamp.isRegular() && !f.Stamp.isLink() })
 	if err != nil {
 		return nil, err
@@ -71,16 +75,34 @@ func scan(ctx context.Context, root string, skip func(dir string, ignored bool) 
 	return files, ctx.Err()
 }
 
+// stampAll looks each file up from its own folder, which spares the kernel the rest of the path.
 func stampAll(root string, files []file) {
+	for len(files) > 0 {
+		dir, _ := path.Split(files[0].Path)
+		n := 1
+		for n < len(files) && strings.HasPrefix(files[n].Path, dir) && !strings.Contains(files[n].Path[len(dir):], "/") {
+			n++
+		}
+		stampWithin(root, dir, files[:n])
+		files = files[n:]
+	}
+}
+
+func stampWithin(root, dir string, files []file) {
+	fd, err := unix.Open(root+"/"+dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return
+	}
+	defer unix.Close(fd)
 	for i := range files {
-		f, name := &files[i], root+"/"+files[i].Path
+		f := &files[i]
 		var st unix.Stat_t
-		if unix.Lstat(name, &st) != nil {
+		if unix.Fstatat(fd, f.Path[len(dir):], &st, unix.AT_SYMLINK_NOFOLLOW) != nil {
 			continue
 		}
 		f.Stamp = stamp{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), uint32(st.Mode), st.Ino} //nolint:unconvert // Mode is narrower on macOS
 		if f.Stamp.isLink() {
-			f.Link, _ = os.Readlink(name)
+			f.Link, _ = os.Readlink(root + "/" + f.Path)
 		}
 	}
 }

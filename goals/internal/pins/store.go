@@ -3,7 +3,6 @@ package pins
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -25,7 +24,7 @@ type layout struct {
 }
 
 // save returns once the snapshot would survive a crash.
-func (s *Snapshot) save(ctx context.Context, rules rules) (err error) {
+func (s *Snapshot) save(fill func(pack io.Writer) error) (err error) {
 	pack, err := os.CreateTemp(s.store, "*.pack")
 	if err != nil {
 		return err
@@ -37,7 +36,7 @@ func (s *Snapshot) save(ctx context.Context, rules rules) (err error) {
 	}()
 	s.Pack = filepath.Base(pack.Name())
 	buffered := bufio.NewWriterSize(pack, 1<<18)
-	if err := errors.Join(s.pack(ctx, buffered, rules), buffered.Flush()); err != nil {
+	if err := errors.Join(fill(buffered), buffered.Flush()); err != nil {
 		return err
 	}
 	var writes errgroup.Group
