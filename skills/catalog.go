@@ -32,7 +32,7 @@ type entry struct {
 
 // newCatalog gives each skill an id of its own. Earlier sightings win.
 func newCatalog(sightings []sighting, overrides map[string]Activation) (*Catalog, []Diagnostic) {
-	c := &Catalog{byName: make(map[string]*entry, len(sightings))}
+	c := &Catalog{entries: make([]*entry, 0, len(sightings)), byName: make(map[string]*entry, len(sightings))}
 	var diagnostics []Diagnostic
 	for _, s := range sightings {
 		winner := c.byName[foldID(s.Summary.ID)]

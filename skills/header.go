@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	skillFile  = "SKILL.md"
-	policyFile = "agents/openai.yaml"
+	skillFile    = "SKILL.md"
+	policyFolder = "agents"
+	policyFile   = policyFolder + "/openai.yaml"
 )
 
 // header is what one skill's files say, whatever other skills there are. It is what the cache holds.

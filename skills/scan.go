@@ -78,7 +78,7 @@ func (s Scanner) scanRoot(root *Root, seen map[string]bool, now time.Time) ([]si
 		refreshCache(file, cached, found)
 	}
 	// Of two skills with one name, the one whose folder bears it is the original.
-	var originals, others []sighting
+	originals, others := found[:0], []sighting(nil)
 	for _, f := range found {
 		if f.Summary.ID == folderName(f.Summary.Path) {
 			originals = append(originals, f)
@@ -86,7 +86,7 @@ func (s Scanner) scanRoot(root *Root, seen map[string]bool, now time.Time) ([]si
 			others = append(others, f)
 		}
 	}
-	return slices.Concat(originals, others), w.diagnostics
+	return append(originals, others...), w.diagnostics
 }
 
 // sight takes a skill's header from the cache if its files are unchanged, and else reads it.

@@ -1,7 +1,6 @@
 package skills
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -137,24 +136,4 @@ func TestCacheNeverChangesResults(t *testing.T) {
 	equal(t, later(), want)
 	files{"a/.muse-skill.json": `{"version":1,"activation":"off"}`}.writeTo(t, root.Dir)
 	equal(t, later()[0].Activation, Off)
-}
-
-func BenchmarkScan(b *testing.B) {
-	for _, n := range []int{1000, 10_000} {
-		library := files{}
-		for i := range n {
-			name := fmt.Sprint("skill-", i)
-			library[name+"/SKILL.md"] = md(name, strings.Repeat("word ", 50)) + strings.Repeat("Some body.\n", 550)
-		}
-		roots, later := []Root{library.root(b, User)}, time.Now().Add(time.Hour)
-		for kind, scanner := range map[string]Scanner{"cold": {}, "warm": {CacheDir: b.TempDir()}} {
-			scanner.scan(later, roots)
-			b.Run(fmt.Sprint(kind, "/", n), func(b *testing.B) {
-				for b.Loop() {
-					c, _ := scanner.scan(later, roots)
-					c.Listing(16_000)
-				}
-			})
-		}
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -58,6 +59,7 @@ func (w *walker) walk() {
 		listed := make([]contents, len(level))
 		inParallel(len(level), func(i int) { listed[i] = w.root.list(level[i]) })
 		var next []folder
+		w.found = slices.Grow(w.found, len(level))
 		for i, c := range listed {
 			if c.err != nil && !level[i].inSkill {
 				w.fail(unreadable(level[i].path, c.err))
@@ -154,12 +156,18 @@ func (r *Root) list(f folder) contents {
 	entries, err := r.readDir(f.path)
 	c := contents{skill: locate(f.path, entries), err: err}
 	inSkill := f.inSkill || c.skill.file != "" && f.depth > 0
+	if c.skill.file == "" {
+		c.folders = make([]folder, 0, len(entries))
+	}
 	for _, entry := range entries {
 		name, isLink := entry.Name(), entry.Type() == fs.ModeSymlink
 		if !entry.IsDir() && !isLink || !searched(name) {
 			continue
 		}
-		child := folder{filepath.Join(f.path, name), filepath.Join(f.real, name), f.depth + 1, inSkill}
+		child := folder{path: join(f.path, name), depth: f.depth + 1, inSkill: inSkill}
+		if child.real = child.path; f.real != f.path {
+			child.real = join(f.real, name)
+		}
 		switch {
 		case !isLink:
 			c.folders = append(c.folders, child)
@@ -179,14 +187,22 @@ func locate(dir string, entries []fs.DirEntry) location {
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case name == skillFile, at.file == "" && strings.EqualFold(name, skillFile) && !entry.IsDir():
-			at.file = filepath.Join(dir, name)
+			at.file = join(dir, name)
 		case name == sidecar.Name:
-			at.sidecar = filepath.Join(dir, name)
-		case name == filepath.Dir(policyFile):
-			at.policy = filepath.Join(dir, policyFile)
+			at.sidecar = join(dir, name)
+		case name == policyFolder:
+			at.policy = join(dir, policyFile)
 		}
 	}
 	return at
+}
+
+// join is filepath.Join for a folder that is clean already.
+func join(dir, name string) string {
+	if dir == "." {
+		return name
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + name
 }
 
 // searched leaves out dependencies and dot folders, except those in which a repository keeps its skills.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -127,7 +126,7 @@ func (s *run) warmIndex(ctx context.Context) (wait func()) {
 	catalog, recallsSkills, recallsNotes := s.library.Catalog, s.observing("skill"), s.observing("memory")
 	go func() {
 		defer close(done)
-		if recallsSkills && slices.ContainsFunc(catalog.All(), skills.Summary.ModelVisible) {
+		if recallsSkills {
 			catalog.Warm()
 		}
 		if recallsNotes {

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"unicode"
@@ -13,8 +14,10 @@ import (
 )
 
 // Decode returns b as UTF-8 with LF line ends. On an error it also returns the text before the bad byte.
-func Decode(b []byte) (string, error) {
-	b, _, err := transform.Bytes(xunicode.BOMOverride(encoding.UTF8Validator), b)
+func Decode(b []byte) (_ string, err error) {
+	if bytes.HasPrefix(b, []byte("\ufeff")) || !utf8.Valid(b) { // the rest would only be copied, slowly
+		b, _, err = transform.Bytes(xunicode.BOMOverride(encoding.UTF8Validator), b)
+	}
 	return strings.ReplaceAll(string(b), "\r\n", "\n"), err
 }
 
@@ -49,7 +52,9 @@ func Clip(s string, n int) string {
 
 // Line returns s as one printable line of at most n bytes, ending in "…" where it was cut.
 func Line(s string, n int) string {
-	s = Printable(strings.Join(strings.Fields(s), " "))
+	if s = strings.TrimSpace(s); !isPlainASCII(s) || strings.ContainsAny(s, "\n\t") || strings.Contains(s, "  ") {
+		s = Printable(strings.Join(strings.Fields(s), " "))
+	}
 	if len(s) <= n {
 		return s
 	}
@@ -58,6 +63,9 @@ func Line(s string, n int) string {
 
 // Printable spells out the characters that would steer a terminal. Newlines and tabs stay.
 func Printable(s string) string {
+	if isPlainASCII(s) {
+		return s
+	}
 	var b strings.Builder
 	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
 		switch {
@@ -72,6 +80,15 @@ func Printable(s string) string {
 		}
 	}
 	return b.String()
+}
+
+func isPlainASCII(s string) bool {
+	for i := range len(s) {
+		if c := s[i]; (c < ' ' || c > '~') && c != '\n' && c != '\t' {
+			return false
+		}
+	}
+	return true
 }
 
 // Count returns "1 file" or "2 files", for a noun whose plural takes an s.

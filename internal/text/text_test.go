@@ -51,3 +51,16 @@ func TestCutsFallBetweenCharacters(t *testing.T) {
 		}
 	})
 }
+
+func TestLineIsTheSameForTextThatNeedsNoWork(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := rapid.StringOf(rapid.RuneFrom([]rune("a~ \t\n\r\v\x7f\u00a0"))).Draw(t, "s")
+		// Text that is not ASCII takes the long way.
+		if got, want := Line(s, 1000), Line("é "+s, 1000); strings.TrimSpace("é "+got) != want {
+			t.Errorf("Line gives %q, but %q", got, want)
+		}
+		if got, want := Printable(s), Printable("é"+s); "é"+got != want {
+			t.Errorf("Printable gives %q, but %q", got, want)
+		}
+	})
+}

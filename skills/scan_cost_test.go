@@ -1,0 +1,58 @@
+package skills
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func manySkills(t testing.TB, n int) Root {
+	library := files{}
+	for i := range n {
+		name := fmt.Sprint("skill-", i)
+		library[name+"/SKILL.md"] = md(name, strings.Repeat("word ", 50)) + strings.Repeat("Some body.\n", 550)
+	}
+	return library.root(t, User)
+}
+
+// Reading one skill takes over 100 allocations, so the limit also shows that none is read.
+func TestAWarmStartDoesLittleForEachSkill(t *testing.T) {
+	const n, allowed = 100, 70
+	roots, scanner, later := []Root{manySkills(t, n)}, Scanner{CacheDir: t.TempDir()}, time.Now().Add(time.Hour)
+	start := func() {
+		c, _ := scanner.scan(later, roots)
+		c.Listing(16_000)
+		c.Warm()
+	}
+	start()
+	caches, _ := filepath.Glob(filepath.Join(scanner.CacheDir, "*"))
+	equal(t, len(caches), 2)
+	for _, cache := range caches {
+		before, err := os.Stat(cache)
+		must(t, err)
+		if each := testing.AllocsPerRun(1, start) / n; each > allowed {
+			t.Errorf("%.0f allocations for each skill, of %d allowed", each, allowed)
+		}
+		after, err := os.Stat(cache)
+		must(t, err)
+		equal(t, after.ModTime(), before.ModTime())
+	}
+}
+
+func BenchmarkScan(b *testing.B) {
+	for _, n := range []int{1000, 10_000} {
+		roots, later := []Root{manySkills(b, n)}, time.Now().Add(time.Hour)
+		for kind, scanner := range map[string]Scanner{"cold": {}, "warm": {CacheDir: b.TempDir()}} {
+			scanner.scan(later, roots)
+			b.Run(fmt.Sprint(kind, "/", n), func(b *testing.B) {
+				for b.Loop() {
+					c, _ := scanner.scan(later, roots)
+					c.Listing(16_000)
+				}
+			})
+		}
+	}
+}
