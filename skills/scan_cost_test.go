@@ -18,9 +18,9 @@ func manySkills(t testing.TB, n int) Root {
 	return library.root(t, User)
 }
 
-// Reading one skill takes over 100 allocations, so the limit also shows that none is read.
+// Reading one skill takes about 150 allocations, so the limit also shows that none is read.
 func TestAWarmStartDoesLittleForEachSkill(t *testing.T) {
-	const n, allowed = 100, 70
+	const n, allowed = 100, 90 // 56 are made, and 71 under the race detector
 	roots, scanner, later := []Root{manySkills(t, n)}, Scanner{CacheDir: t.TempDir()}, time.Now().Add(time.Hour)
 	start := func() {
 		c, _ := scanner.scan(later, roots)
