@@ -29,7 +29,7 @@ func FuzzReview(f *testing.F) {
 func FuzzNothingHidesAStage(f *testing.F) {
 	seedCommands(f)
 	f.Fuzz(func(t *testing.T, command string) {
-		quoted, err := syntax.Quote(command, syntax.LangBash)
+		quoted, err := syntax.Quote(" "+command, syntax.LangBash) // the space keeps it from being an option
 		if _, parseErr := syntax.NewParser().Parse(strings.NewReader(command), ""); err != nil || parseErr != nil || strings.HasSuffix(command, `\`) {
 			t.Skip("it is not a whole script")
 		}
