@@ -21,11 +21,11 @@ func (s *run) keep(room int) string {
 		parts = append(parts, "The user's current request:\n"+text.Clip(prompt, 2*room))
 	}
 	if slices.ContainsFunc(s.todos, func(todo event.Todo) bool { return todo.Status != "completed" }) {
-		list := "Your task list:"
+		lines := []string{"Your task list:"}
 		for _, todo := range s.todos {
-			list += fmt.Sprintf("\n- [%s] %s", todo.Status, todo.Content)
+			lines = append(lines, fmt.Sprintf("- [%s] %s", todo.Status, todo.Content))
 		}
-		parts = append(parts, text.Clip(list, room/2))
+		parts = append(parts, text.Clip(strings.Join(lines, "\n"), room/2))
 	}
 	for _, skill := range s.current.skills {
 		summary, _ := s.library.Catalog.Find(skill.ID)

@@ -92,9 +92,7 @@ func gitReadOnly(a args) bool {
 	case "grep":
 		return !a.anywhere("-O")
 	case "branch", "tag":
-		options := slices.DeleteFunc(slices.Clone(a), func(arg string) bool { return !isOption(arg) })
-		listing := !slices.ContainsFunc(options, func(o string) bool { return !among(o, "-a -r -v -vv -l --all --remotes --list --show-current") })
-		return listing && (len(options) == len(a) || a.contains("-l --list"))
+		return listsRefs(a)
 	case "remote":
 		return len(a.operands()) == 0 || a.first() == "get-url"
 	case "config":
@@ -106,6 +104,26 @@ func gitReadOnly(a args) bool {
 	}
 	return among(sub, "status log diff show blame shortlog describe rev-parse rev-list ls-files ls-tree cat-file "+
 		"merge-base show-ref for-each-ref check-ignore diff-tree name-rev version --version")
+}
+
+// listsRefs reports whether git branch or git tag only lists. Unless an option selects listing, an operand names a new ref.
+func listsRefs(a args) bool {
+	selected, operands := false, false
+	for ; len(a) > 0; a = a.from(1) {
+		switch name, _, valued := strings.Cut(a[0], "="); {
+		case !isOption(a[0]):
+			operands = true
+		case among(name, "-l --list --contains --no-contains --merged --no-merged --points-at"):
+			selected = true
+		case among(name, "--format --sort"):
+			if !valued {
+				a = a[1:]
+			}
+		case !among(name, "-a -r -v -vv -av -avv --all --remotes --verbose --show-current --color --no-color"):
+			return false
+		}
+	}
+	return selected || !operands
 }
 
 // writesRepository reports whether the stage is a git command that changes the repository that it runs in.

@@ -13,6 +13,7 @@ var (
 		"cat <<'E'\n$(rm -rf x)\nE", `for f in *.go; do head -1 "$f"; done`, `d=src; find $d -name '*.go' -exec grep -l x {} +`,
 		`sed -n '1,20p;/^a[bc]/p' f`, `sed -e s/a/b/g f`, `awk -F: '{print $1}' f`, `LC_ALL=C sort -u f | uniq -c`, `[ -f x ] && [[ -d y ]]`,
 		`git --no-pager -C x log --oneline -5`, `git diff HEAD~1 -- a`, `git branch -a`, `git stash list`, `timeout 5 env ls ~root`,
+		`git branch --list 'muse-*' --format '%(refname)'`, `git tag --sort=-v:refname`, `git branch --contains HEAD~1`, `git branch --sort`,
 		`bash -c 'ls | head'`, `command -v rm`, `ls | xargs -I{} wc -l {}`, `set -euo pipefail; go version`, `while IFS= read -r l; do echo "$l"; done <f`, `# nothing`,
 	}
 	ordinaryCommands = []string{
@@ -26,6 +27,7 @@ var (
 		`cd /tmp/x && git init && git commit`, `git -C "$scratch" add .`, `git init sub`, `dd if=a of=/dev/null`, `go env -w A=b`,
 	}
 	repositoryCommands = []string{
+		`git branch --sort=refname new`, `git branch --merged -d a`, `git branch --format --list new`,
 		`git branch new`, `git tag v1`, `git commit -m "rm -rf"`, `git checkout main`, `git checkout v1.2`, `git checkout -b fix origin/main`,
 		`git restore --staged f`, `git reset HEAD~1`, `cd sub && git add .`, `git init -q`,
 	}
