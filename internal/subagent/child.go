@@ -78,10 +78,20 @@ func (ch *Child) run(ctx context.Context, body Body) (answer string, err error) 
 	var spent meter.Meter
 	ch.Log.Follow(spent.Apply)
 	ch.Log.Follow(ch.watch)
-	answer, err = body(ctx, ch)
+	answer, err = body.guarded(ctx, ch)
 	end := ending(ctx, answer, err)
 	_ = ch.Log.Commit(event.Terminal{Status: end.Status, Reason: end.Reason, Answer: answer, Usage: spent.BySpender()}) // the parent's log gets it too
 	return answer, err
+}
+
+// guarded makes a panic the child's own failure, so that its work is saved and the user's terminal restored.
+func (b Body) guarded(ctx context.Context, ch *Child) (answer string, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v", value)
+		}
+	}()
+	return b(ctx, ch)
 }
 
 func (ch *Child) watch(r session.Record) {

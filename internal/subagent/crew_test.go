@@ -75,6 +75,18 @@ func TestQueueKeepsItsOrderAndWidth(t *testing.T) {
 	})
 }
 
+func TestAPanicFailsOnlyThatChild(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCrew(2)
+		end := start(t, c)
+		if _, err := c.spawn(t.Context(), Task{Role: "r"}, func(context.Context, *Child) (string, error) { panic("a fault") }); err != nil {
+			t.Fatal(err)
+		}
+		end <- nil
+		expect(t, c, "completed failed")
+	})
+}
+
 func TestQueueIsBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newCrew(2)
