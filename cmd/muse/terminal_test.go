@@ -50,6 +50,18 @@ func TestTypingSteersAndSideQuestionsStayOut(t *testing.T) {
 	}
 }
 
+func TestHistoryReachesEarlierSessions(t *testing.T) {
+	d := newDesk(t, 24, replies(say("One."), say("Two.")))
+	d.start("", "'count the cents'")
+	d.Await(`● One`, idle)
+	d.leave()
+	d.start("clear;", "")
+	d.Await(`\A\s*◆ muse`, idle)
+	d.Press("Up", "Enter")
+	d.Await(`● Two`, idle)
+	d.want(d.conversation(), `^user: count the cents\n\z`)
+}
+
 func TestEscPausesTheGoal(t *testing.T) {
 	sandboxtest.Require(t)
 	d := newDesk(t, 24, replies(

@@ -94,7 +94,7 @@ func (c *Console) askApproval(ctx context.Context, held gate.Question) gate.Answ
 	}
 	answers := []gate.Answer{gate.Once, gate.Reject}
 	q.Options = []palette.Item{{Name: "Yes, once"}, {Name: "No"}}
-	if strings.HasPrefix(held.Action, "connect to ") {
+	if held.Call.Tool == "" { // a connection
 		q.Options[0] = palette.Item{Name: "Yes", Description: "--allow-host allows one ahead"}
 		q.Note += ". The answer stands for the rest of this run."
 	}

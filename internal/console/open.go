@@ -40,6 +40,7 @@ func (c *Console) open(ctx context.Context, start Start) (err error) {
 	if err := c.enter(id); err != nil {
 		return err
 	}
+	c.screen.SetHistory(session.RecentPrompts(c.options.Paths.Sessions(), c.options.Workspace.Dir))
 	err = c.connectOrAsk(ctx)
 	if setup, ok := errors.AsType[*llm.SetupError](err); ok && setup.Misuse {
 		return err

@@ -99,6 +99,11 @@ func (s *Screen) SetCommands(commands []palette.Item) {
 	s.post(func(m *model) { m.composer.SetCommands(list) })
 }
 
+// SetHistory gives the composer the messages of earlier sessions.
+func (s *Screen) SetHistory(messages []string) {
+	s.post(func(m *model) { m.composer.RememberEarlier(messages) })
+}
+
 // SetBusy says what is going on, or with "" that nothing is.
 func (s *Screen) SetBusy(activity string) { s.post(func(m *model) { m.setBusy(activity) }) }
 

@@ -2,6 +2,7 @@
 package composer
 
 import (
+	"slices"
 	"strings"
 
 	"charm.land/bubbles/v2/textarea"
@@ -50,6 +51,13 @@ func (c *Composer) Clear() {
 
 // Remember adds a message to the history.
 func (c *Composer) Remember(message string) { c.history.add(c.pastes.fold(message)) }
+
+// RememberEarlier puts messages before those of the history.
+func (c *Composer) RememberEarlier(messages []string) {
+	for _, message := range slices.Backward(messages) {
+		c.history.addEarlier(c.pastes.fold(message))
+	}
+}
 
 // Restore puts back a message that was not sent, before whatever is typed.
 func (c *Composer) Restore(message string) {

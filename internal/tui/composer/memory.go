@@ -21,6 +21,12 @@ func (h *history) add(message string) {
 	}
 }
 
+func (h *history) addEarlier(message string) {
+	if !slices.Contains(h.messages, message) {
+		h.messages = slices.Insert(h.messages, 0, message)
+	}
+}
+
 func (h *history) step(by int, current string) string {
 	if h.back == 0 {
 		h.draft = current
