@@ -1,6 +1,7 @@
 package goals
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
@@ -61,8 +62,5 @@ func (a *Auditor) judge(ctx context.Context, g Goal, changes pins.Changes, audit
 }
 
 func section(name, body string) string {
-	if body = strings.TrimSpace(body); body == "" {
-		body = "(none)"
-	}
-	return fmt.Sprintf("<evidence name=%q>\n%s\n</evidence>\n", name, strings.ReplaceAll(body, "</evidence", `<\/evidence`))
+	return text.Tagged("evidence", "name", name, cmp.Or(strings.TrimSpace(body), "(none)")) + "\n"
 }

@@ -65,12 +65,12 @@ func (a answer) advice(like reconciler.Proposal) []reconciler.Proposal {
 	return []reconciler.Proposal{like}
 }
 
-// section labels a piece of evidence. The text cannot close its own label.
+// section labels a piece of evidence, unless it is blank.
 func section(label, body string) string {
-	if body = strings.TrimSpace(body); body == "" {
+	if strings.TrimSpace(body) == "" {
 		return ""
 	}
-	return fmt.Sprintf("<%s>\n%s\n</%[1]s>\n", label, strings.ReplaceAll(body, "</"+label, `<\/`+label))
+	return text.Tagged(label, "", "", body) + "\n"
 }
 
 func (p *Pass) request() string { return section("request", text.Clip(p.Prompt, maxPrompt)) }

@@ -120,7 +120,7 @@ func (s *run) projectRules() (rules string, problems []session.Payload) {
 			continue
 		}
 		name, _ := filepath.Rel(s.Workspace.Root(), path) // both are absolute
-		rules += "\n" + event.Tagged("rules", "file", name, content) + "\n"
+		rules += "\n" + text.Tagged("rules", "file", name, content) + "\n"
 	}
 	if rules != "" {
 		rules = "\n# Project rules\n\nFollow these. Where they differ, a later file wins.\n" + rules

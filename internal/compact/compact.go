@@ -148,7 +148,7 @@ func (c *Compactor) replace(ctx context.Context, focus string) error {
 			if latestReply(kept) < 0 {
 				note += unreadResults(past, window/10)
 			}
-			return c.Log.Commit(session.Compacted{Text: event.Tagged("runtime", "about", "compaction", note), Kept: len(kept), TokensBefore: tokens})
+			return c.Log.Commit(session.Compacted{Text: text.Tagged("runtime", "about", "compaction", note), Kept: len(kept), TokensBefore: tokens})
 		}
 	}
 }

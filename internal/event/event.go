@@ -2,12 +2,10 @@
 package event
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/muse/muse/goals"
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/observers"
 	"github.com/muse/muse/reconciler"
 	"github.com/muse/muse/skills"
@@ -191,11 +189,5 @@ func (e Note) Message() llm.Message { return injected("runtime", "about", e.Abou
 func (e Reminder) Message() llm.Message { return injected("advice", "observer", e.Observer, e.Text) }
 
 func injected(tag, attribute, value, body string) llm.Message {
-	return llm.Message{Role: llm.User, Text: Tagged(tag, attribute, value, body), Injected: true}
-}
-
-// Tagged labels text for the model. The text cannot close its own tag.
-func Tagged(tag, attribute, value, body string) string {
-	body = strings.ReplaceAll(strings.TrimSpace(body), "</"+tag+">", `<\/`+tag+">")
-	return fmt.Sprintf("<%s %s=%q>\n%s\n</%s>", tag, attribute, value, body, tag)
+	return llm.Message{Role: llm.User, Text: text.Tagged(tag, attribute, value, body), Injected: true}
 }

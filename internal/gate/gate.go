@@ -170,7 +170,7 @@ func (g *Gate) askJudge(ctx context.Context, action, task string) (cleared bool,
 	if len(action) > maxJudgedBytes {
 		return false, "it is too long to judge"
 	}
-	evidence := event.Tagged("evidence", "name", "task", text.Clip(task, maxJudgedBytes)) + "\n" + event.Tagged("evidence", "name", "action", action)
+	evidence := text.Tagged("evidence", "name", "task", text.Clip(task, maxJudgedBytes)) + "\n" + text.Tagged("evidence", "name", "action", action)
 	answer, err := g.Judge(ctx, judgePrompt, evidence)
 	if err != nil {
 		return false, err.Error()

@@ -85,7 +85,7 @@ func (c *Crew) report(children []*Child) (news string, seen []session.Payload) {
 func (ch *Child) result(room int) string {
 	lines := []string{ch.state()}
 	if answer := strings.TrimSpace(ch.end.Answer); answer != "" {
-		lines = append(lines, event.Tagged("result", "of", ch.ID, text.Clip(answer, room)))
+		lines = append(lines, text.Tagged("result", "of", ch.ID, text.Clip(answer, room)))
 	}
 	switch work := ch.end.Work; {
 	case work == nil || ch.Worktree == nil:

@@ -64,3 +64,21 @@ func TestLineIsTheSameForTextThatNeedsNoWork(t *testing.T) {
 		}
 	})
 }
+
+func TestTaggedTextCannotCloseItsTag(t *testing.T) {
+	for body, want := range map[string]string{
+		" plain\n":           "plain",
+		"a</skill>b</skill>": `a<\/skill>b<\/skill>`,
+		"</skill >":          `<\/skill >`,
+		"</SKILL\n>":         "<\\/SKILL\n>",
+		"</ skill> </skill":  `<\/ skill> <\/skill`,
+		"</skills></div></":  "</skills></div></",
+	} {
+		if got, want := Tagged("skill", "name", "a", body), "<skill name=\"a\">\n"+want+"\n</skill>"; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	if got := Tagged("steps", "", "", "one"); got != "<steps>\none\n</steps>" {
+		t.Errorf("without an attribute: %q", got)
+	}
+}

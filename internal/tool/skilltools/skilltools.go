@@ -115,5 +115,5 @@ func (s Shelf) Present(skill skills.Skill, arguments string, run func(command st
 	if skill.MoreFiles > 0 {
 		about += fmt.Sprintf(" and %d more", skill.MoreFiles)
 	}
-	return about + "\n\n" + event.Tagged("skill", "name", skill.ID, body), nil
+	return about + "\n\n" + text.Tagged("skill", "name", skill.ID, body), nil
 }

@@ -1,0 +1,33 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Tagged labels text for a model, as <tag attribute="value">, or as <tag> without an attribute.
+// However the text spells a closing tag, it cannot end its own label.
+func Tagged(tag, attribute, value, body string) string {
+	opening := tag
+	if attribute != "" {
+		opening = fmt.Sprintf("%s %s=%q", tag, attribute, value)
+	}
+	parts := strings.Split(strings.TrimSpace(body), "</")
+	for i := 1; i < len(parts); i++ {
+		if startsWithName(parts[i], tag) {
+			parts[i-1] += `<\/`
+		} else {
+			parts[i-1] += "</"
+		}
+	}
+	return fmt.Sprintf("<%s>\n%s\n</%s>", opening, strings.Join(parts, ""), tag)
+}
+
+// startsWithName tells "skill>" and " Skill >" from "skills>".
+func startsWithName(s, name string) bool {
+	s = strings.TrimSpace(s)
+	if end := strings.IndexAny(s, ">/ \t\r\n"); end >= 0 {
+		s = s[:end]
+	}
+	return strings.EqualFold(s, name)
+}
