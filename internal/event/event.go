@@ -15,7 +15,7 @@ import (
 func Kinds() session.Kinds {
 	return session.KindsOf(
 		TurnStarted{}, Pursuit{}, Allowance{}, ModelUsage{}, Note{}, Notice{}, Todos{}, SkillLoaded{}, Question{}, PlanSaved{},
-		Proposal{}, Outcome{}, Reminder{}, ObserverEffort{}, Terminal{}, UserCommand{}, HookRan{},
+		Proposal{}, Outcome{}, Reminder{}, ObserverEffort{}, Terminal{}, UserCommand{}, HookRan{}, Connection{},
 		SubagentSpawned{}, SubagentStarted{}, SubagentEnded{}, SubagentReported{},
 		goals.Pinned{}, goals.Amended{}, goals.Progress{}, goals.Audit{}, goals.Changed{}, goals.Cleared{},
 	)
