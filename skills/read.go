@@ -46,18 +46,16 @@ func (r *Root) readText(path string, limit int64) (content string, whole bool, f
 	content, err := text.Decode(data)
 	content = strings.ReplaceAll(content, "\r", "\n") // YAML and Markdown both end a line at a lone CR
 	if before, _, found := strings.Cut(content, "\x00"); found {
-		return "", false, failure("encoding", path, lineAfter(before), "holds a NUL byte, so it is binary or UTF-16 without a byte order mark", "save it as UTF-8")
+		return "", false, failure("encoding", path, text.LineAfter(before), "holds a NUL byte, so it is binary or UTF-16 without a byte order mark", "save it as UTF-8")
 	}
 	if !whole { // the cut may have split a character
 		return content[:strings.LastIndexByte(content, '\n')+1], false, nil
 	}
 	if err != nil {
-		return "", false, failure("encoding", path, lineAfter(content), "holds bytes that are not UTF-8", "save it as UTF-8")
+		return "", false, failure("encoding", path, text.LineAfter(content), "holds bytes that are not UTF-8", "save it as UTF-8")
 	}
 	return content, true, nil
 }
-
-func lineAfter(s string) int { return 1 + strings.Count(s, "\n") }
 
 // readDocument reads a SKILL.md. It goes past limit bytes only if they hold no header with a description.
 func (r *Root) readDocument(path string, limit int64) (frontmatter.Document, *Diagnostic) {

@@ -55,7 +55,7 @@ func (c *cli) showSkill(s skills.Skill, diagnostics []skills.Diagnostic) {
 		turn = "read-only"
 	}
 	if s.Fork {
-		turn = strings.TrimPrefix(turn+", in a subagent", ", ")
+		turn = text.Join(", ", turn, "in a subagent")
 	}
 	for _, field := range [][2]string{
 		{"id", s.ID}, {"description", s.Description}, {"when to use", s.WhenToUse}, {"scope", string(s.Scope)}, {"path", s.Path},

@@ -174,7 +174,7 @@ func (c *cli) showReport(report pack.Report) {
 		{"skipped", report.Skipped}, {"quarantined", report.Quarantined}, {"failed", report.Failed},
 	} {
 		for _, o := range list.outcomes {
-			c.print("%-11s  %s", list.label, text.Line(strings.TrimSuffix(o.ID+": "+o.Reason, ": "), 1000))
+			c.print("%-11s  %s", list.label, text.Line(text.Join(": ", o.ID, o.Reason), 1000))
 			c.showChanges("             ", o.Changes)
 			for _, note := range o.Notes {
 				if list.label != "unchanged" {

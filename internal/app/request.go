@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/agnivade/levenshtein"
 
@@ -84,7 +83,7 @@ func (in Input) AsksForStatus() bool {
 }
 
 func (r *request) read(prompt string, catalog *skills.Catalog, workspace string) (err error) {
-	word, rest := cutWord(prompt)
+	word, rest := text.CutWord(prompt)
 	name, slash := strings.CutPrefix(strings.TrimSuffix(word, ","), "/")
 	switch command := strings.ToLower(name); {
 	case word == "":
@@ -105,7 +104,7 @@ func (r *request) read(prompt string, catalog *skills.Catalog, workspace string)
 		r.answer = invocable(catalog) // each run scans afresh, so this is /skills reload as well
 		return nil
 	case command == "skill":
-		if name, rest = cutWord(rest); name == "" {
+		if name, rest = text.CutWord(rest); name == "" {
 			return errors.New("/skill needs a name, as in /skill plan; /skills lists them")
 		}
 		err = r.invoke(catalog, strings.TrimLeft(name, "/$"), rest)
@@ -148,7 +147,7 @@ func (r *request) invoke(catalog *skills.Catalog, name, arguments string) error 
 
 // addMentions invokes each skill that is written as $name. One that opens the prompt takes the rest as arguments.
 func (r *request) addMentions(catalog *skills.Catalog) error {
-	first, rest := cutWord(r.prompt)
+	first, rest := text.CutWord(r.prompt)
 	for _, name := range skills.Mentions(r.prompt + "\n\n" + r.order.Spec.Objective) {
 		if summary, err := catalog.Find(name); err != nil || summary.Activation == skills.Off || summary.ModelOnly {
 			continue
@@ -162,14 +161,6 @@ func (r *request) addMentions(catalog *skills.Catalog) error {
 		}
 	}
 	return nil
-}
-
-func cutWord(s string) (word, rest string) {
-	s = strings.TrimSpace(s)
-	if i := strings.IndexFunc(s, unicode.IsSpace); i >= 0 {
-		return s[:i], strings.TrimSpace(s[i:])
-	}
-	return s, ""
 }
 
 // isPath tells /etc/hosts, /main.go, /tmp and a /* comment from a mistyped command.

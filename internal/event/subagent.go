@@ -2,7 +2,6 @@ package event
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/internal/worktree"
@@ -32,7 +31,7 @@ type SubagentEnded struct {
 
 // Outcome says in a line how the child ended, and where its work is.
 func (e SubagentEnded) Outcome() string {
-	line := strings.TrimSuffix(string(e.Status)+": "+e.Reason, ": ")
+	line := text.Join(": ", string(e.Status), e.Reason)
 	if e.Work != nil && e.Work.Branch != "" {
 		line += " · branch " + e.Work.Branch
 	}

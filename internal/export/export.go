@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"io"
 	"io/fs"
@@ -17,6 +16,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/text"
 )
 
 // Write exports the session whose log is at path, with every log beneath its folder, and returns the SHA-256 of what it wrote.
@@ -63,9 +63,9 @@ func write(w io.Writer, path string, redacted bool) error {
 		return err
 	}
 	out := bufio.NewWriter(w) // keeps its first error for Flush
-	fmt.Fprintf(out, `{"schema_version":1,"session_id":%s,"redacted":%t,"logs":[`, quote(filepath.Base(dir)), redacted)
+	fmt.Fprintf(out, `{"schema_version":1,"session_id":%s,"redacted":%t,"logs":[`, text.Quote(filepath.Base(dir)), redacted)
 	for i, name := range logs {
-		fmt.Fprintf(out, "%s\n"+`{"path":%s,"records":[`, comma(i), quote(name))
+		fmt.Fprintf(out, "%s\n"+`{"path":%s,"records":[`, comma(i), text.Quote(name))
 		if err := writeRecords(out, filepath.Join(dir, name), redacted); err != nil {
 			return fmt.Errorf("%s: %w", filepath.Join(dir, name), err)
 		}
@@ -96,12 +96,4 @@ func comma(before int) string {
 		return ""
 	}
 	return ","
-}
-
-func quote(s string) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // a string always encodes
-	return strings.TrimSuffix(b.String(), "\n")
 }

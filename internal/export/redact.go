@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/muse/muse/internal/text"
 )
 
 const mask = "[REDACTED]"
@@ -79,7 +81,7 @@ func redactJSON(source string) string {
 		if clean == plain {
 			return match
 		}
-		return key + quote(clean)
+		return key + string(text.Quote(clean))
 	})
 }
 

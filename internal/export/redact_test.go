@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/muse/muse/internal/text"
 )
 
 func TestSecretsAreMaskedAtAnyDepth(t *testing.T) {
@@ -36,3 +38,5 @@ func TestOrdinaryRecordsStay(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func quote(s string) string { return string(text.Quote(s)) }

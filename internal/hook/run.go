@@ -3,10 +3,9 @@ package hook
 import (
 	"bytes"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"os/exec"
-	"strings"
 	"time"
 
 	"github.com/muse/muse/internal/child"
@@ -24,16 +23,14 @@ func (s Source) run(ctx context.Context, h Hook, in input) (result, error) {
 	if ctx.Err() != nil {
 		return result{}, context.Cause(ctx)
 	}
-	var stdin bytes.Buffer
-	encoder := json.NewEncoder(&stdin)
-	encoder.SetEscapeHTML(false) // a hook may grep for && or >
-	if err := encoder.Encode(in); err != nil {
+	stdin, err := text.JSON(in)
+	if err != nil {
 		return result{}, err
 	}
 	stdout, stderr := &child.Output{Limit: maxOutput}, &child.Output{Limit: maxOutput}
 	cmd := exec.Command("bash", "-c", h.Command)
 	cmd.Dir, cmd.Env = s.dir, append(child.Environ(), s.variables()...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = &stdin, stdout, stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(stdin), stdout, stderr
 	process, err := child.Start(cmd)
 	if err != nil {
 		return result{}, err
@@ -52,7 +49,7 @@ func (s Source) run(ctx context.Context, h Hook, in input) (result, error) {
 	case code == blockingExit:
 		return result{Answer: Answer{Block, complaint}}, nil
 	case code != 0:
-		return result{}, fmt.Errorf("it exited with code %d%s", code, strings.TrimSuffix(": "+text.Tail(complaint, maxComplaint), ": "))
+		return result{}, errors.New(text.Join(": ", fmt.Sprint("it exited with code ", code), text.Tail(complaint, maxComplaint)))
 	case !whole:
 		return result{}, fmt.Errorf("it printed over %d KiB", maxOutput>>10)
 	}

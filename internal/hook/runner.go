@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -119,7 +118,7 @@ func (f *firing) run(ctx context.Context, in input, stillTrusted func() (bool, e
 
 func (f *firing) sentence() string {
 	verb := [...]string{Allow: "allowed it", Ask: "asks for approval", Block: "blocked it"}[f.Ruling]
-	return strings.TrimSuffix(fmt.Sprintf("a %s hook %s: %s", f.hook.Event, verb, text.Clip(f.Reason, maxReason)), ": ")
+	return text.Join(": ", fmt.Sprintf("a %s hook %s", f.hook.Event, verb), text.Clip(f.Reason, maxReason))
 }
 
 func (r *Runner) record(f *firing) {

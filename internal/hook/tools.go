@@ -1,13 +1,13 @@
 package hook
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/muse/muse/internal/approval"
+	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/internal/tool"
 )
 
@@ -65,23 +65,15 @@ func toolInput(event Event, call approval.Call) input {
 	// Claude Code's name comes first, since a guard that matches every tool looks for that in its input.
 	names := append(aliases(call.Tool), call.Tool)
 	if call.Command != "" { // a check that the model proposes is a command too
-		fields["command"], names = quote(call.Command), append([]string{"Bash", "bash"}, names...)
+		fields["command"], names = text.Quote(call.Command), append([]string{"Bash", "bash"}, names...)
 	}
 	if paths := slices.Concat(call.Writes, call.Reads); len(paths) > 0 && strings.HasSuffix(call.Tool, "_file") {
-		fields["path"], fields["file_path"] = quote(paths[0]), quote(paths[0])
+		fields["path"], fields["file_path"] = text.Quote(paths[0]), text.Quote(paths[0])
 	}
 	if call.Tool == "edit_file" {
 		fields["old_string"], fields["new_string"] = fields["find"], fields["replace"]
 	}
 	return input{Event: event, OwnToolName: call.Tool, ToolInput: fields, subject: names}
-}
-
-func quote(s string) json.RawMessage {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // a string always encodes
-	return b.Bytes()
 }
 
 // aliases are a tool's names in Claude Code and Codex.

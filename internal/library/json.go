@@ -58,5 +58,5 @@ func JSONError(name, content string, err error) error {
 	if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		offset, cause = int(bad.Offset), strings.TrimSpace(bad.Field+" cannot be a JSON "+bad.Value)
 	}
-	return fmt.Errorf("%s:%d: %s", name, 1+strings.Count(text.Head(content, offset-1), "\n"), cause)
+	return fmt.Errorf("%s:%d: %s", name, text.LineAfter(text.Head(content, offset-1)), cause)
 }

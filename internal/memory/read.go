@@ -101,7 +101,7 @@ func (f folder) readIn(root *os.Root, name string) (content, error) {
 	}
 	decoded, err := text.Decode(raw)
 	if good, _, binary := strings.Cut(decoded, "\x00"); binary || err != nil {
-		return content{}, fault("bad_encoding", f.file(name), fmt.Sprintf("is not UTF-8 at line %d", strings.Count(good, "\n")+1), "save it as UTF-8")
+		return content{}, fault("bad_encoding", f.file(name), fmt.Sprintf("is not UTF-8 at line %d", text.LineAfter(good)), "save it as UTF-8")
 	}
 	return content{decoded, bytes.HasPrefix(raw, []byte(byteOrder)), bytes.Contains(raw, []byte("\r\n"))}, nil
 }

@@ -80,7 +80,7 @@ func (r *Runner) run(ctx context.Context, files []File, command string, input []
 	case err != nil:
 		return nil, err
 	case result.ExitCode != 0:
-		return nil, fmt.Errorf("its command exited with code %d%s", result.ExitCode, complaint(temp))
+		return nil, errors.New(text.Join(": ", fmt.Sprint("its command exited with code ", result.ExitCode), complaint(temp)))
 	}
 	return output, nil
 }
@@ -92,7 +92,7 @@ func complaint(temp string) string {
 		return ""
 	}
 	said, _ := text.ReadFile(path, maxOutput) // the exit code has to do without it
-	return strings.TrimSuffix(": "+text.Tail(strings.TrimSpace(said), maxComplaint), ": ")
+	return text.Tail(strings.TrimSpace(said), maxComplaint)
 }
 
 // capped refuses output past maxOutput, which ends the command.

@@ -36,7 +36,7 @@ func (p *Printer) Print(r session.Record) {
 			p.say()
 		}
 	case session.ToolCall:
-		p.row("→ %s", text.Line(strings.TrimSuffix(e.Tool+": "+e.Summary, ": "), rowBytes))
+		p.row("→ %s", text.Line(text.Join(": ", e.Tool, e.Summary), rowBytes))
 	case session.ToolResult:
 		if e.Failed && (e.Tool != "update_goal" || strings.HasPrefix(e.Output, "error: ")) {
 			p.failure(e)

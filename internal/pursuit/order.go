@@ -13,6 +13,7 @@ import (
 
 	"github.com/muse/muse/goals"
 	"github.com/muse/muse/internal/plan"
+	"github.com/muse/muse/internal/text"
 )
 
 // Verb is what the user wants done with the goal. The zero Verb leaves it to carry on.
@@ -52,12 +53,8 @@ var option = sync.OnceValue(func() *regexp.Regexp {
 // that itself holds an option. The flags' spec is added to it.
 func ParseOrder(typed, workspace string, flags goals.Spec) (Order, error) {
 	order, rest := Order{Verb: Set, Spec: flags}, strings.TrimSpace(typed)
-	first := Status
-	if words := strings.Fields(rest); len(words) > 0 {
-		first = Verb(strings.ToLower(words[0]))
-	}
-	after := strings.TrimSpace(rest[min(len(first), len(rest)):])
-	switch first {
+	word, after := text.CutWord(rest)
+	switch first := cmp.Or(Verb(strings.ToLower(word)), Status); first {
 	case Edit:
 		if order.Verb, rest = Edit, after; rest == "" && len(flags.Checks) == 0 {
 			return Order{}, errors.New("/goal edit needs a new objective, new checks, or both")

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+
+	"github.com/muse/muse/internal/text"
 )
 
 const schemaVersion = 1
@@ -53,7 +55,7 @@ type envelope struct {
 }
 
 func encode(r Record, durability string) ([]byte, error) {
-	fields, err := marshal(r.Event)
+	fields, err := text.JSON(r.Event)
 	if err != nil {
 		return nil, err
 	}
@@ -66,16 +68,7 @@ func encode(r Record, durability string) ([]byte, error) {
 		event = append(event, ',')
 	}
 	e.Payload.Event = json.RawMessage(append(event, fields[1:]...))
-	return marshal(e)
-}
-
-// marshal leaves < and & alone, so that the log can be searched for code as it was written.
-func marshal(v any) ([]byte, error) {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return b.Bytes(), err
+	return text.JSON(e)
 }
 
 // A newerError is a record of a later release. If that starts a session, it holds what could be read of it.

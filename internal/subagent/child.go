@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/meter"
@@ -101,7 +100,7 @@ func (ch *Child) watch(r session.Record) {
 	case session.ModelReply:
 		ch.steps++
 	case session.ToolCall:
-		ch.doing = text.Line(strings.TrimSuffix(e.Tool+": "+e.Summary, ": "), 100)
+		ch.doing = text.Line(text.Join(": ", e.Tool, e.Summary), 100)
 	case session.ToolResult:
 		ch.doing = ""
 	}

@@ -3,7 +3,6 @@ package text
 import (
 	"fmt"
 	"os"
-	"strings"
 )
 
 // ReadFile returns the decoded text of a regular file of at most limit bytes. Its errors name the file.
@@ -23,7 +22,7 @@ func ReadFile(path string, limit int64) (string, error) {
 	}
 	s, err := Decode(b)
 	if err != nil {
-		return "", fmt.Errorf("%s:%d: this line is not UTF-8; save the file as UTF-8", path, strings.Count(s, "\n")+1)
+		return "", fmt.Errorf("%s:%d: this line is not UTF-8; save the file as UTF-8", path, LineAfter(s))
 	}
 	return s, nil
 }

@@ -27,6 +27,8 @@ func TestDecode(t *testing.T) {
 
 func TestShortening(t *testing.T) {
 	for _, c := range []struct{ got, want string }{
+		{Join(": ", "", "a", "", "b"), "a: b"},
+		{string(Quote("a && <b>\n")), `"a && <b>\n"`},
 		{Clip("abcdefghij", 4), "ab\n[… 6 bytes left out …]\nij"},
 		{Clip("abcd", 4), "abcd"},
 		{Line("a\n  b\x1b[2J", 40), `a b\x1b[2J`},

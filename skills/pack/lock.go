@@ -144,7 +144,7 @@ func readLock(name string) (lock, error) {
 	case file.Version > lockVersion:
 		return nil, fmt.Errorf("%s has version %d, and this release reads up to %d; update muse", name, file.Version, lockVersion)
 	case marker >= 0:
-		return nil, fmt.Errorf("%s:%d: a merge conflict starts here; resolve it", name, lineAt(content, marker))
+		return nil, fmt.Errorf("%s:%d: a merge conflict starts here; resolve it", name, text.LineAfter(content[:marker]))
 	case err != nil:
 		return nil, fmt.Errorf("%w; correct the lock, or restore it from version control", library.JSONError(name, content, err))
 	case file.Version < 1 || file.Skills == nil:
@@ -159,15 +159,13 @@ func readLock(name string) (lock, error) {
 	l := lock{}
 	for _, e := range entries {
 		if value, fault := l.check(e); fault != "" {
-			line := lineAt(content, max(strings.Index(content, `"`+value+`"`), 0))
+			line := text.LineAfter(content[:max(strings.Index(content, `"`+value+`"`), 0)])
 			return nil, fmt.Errorf("%s:%d: %q %s; correct the lock, or restore it from version control", name, line, text.Line(value, 200), fault)
 		}
 		l[e.Folder] = e
 	}
 	return l, nil
 }
-
-func lineAt(content string, offset int) int { return 1 + strings.Count(content[:offset], "\n") }
 
 // check returns a value that keeps e out of the lock, and what is wrong with it.
 func (l lock) check(e entry) (value, fault string) {

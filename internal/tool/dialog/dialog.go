@@ -49,7 +49,7 @@ func Show(asked event.Question) string {
 	for _, choice := range asked.Questions {
 		b.WriteString(choice.Question + "\n")
 		for i, option := range choice.Options {
-			fmt.Fprintf(&b, "  %d. %s\n", i+1, strings.TrimSuffix(option.Label+": "+option.Description, ": "))
+			fmt.Fprintf(&b, "  %d. %s\n", i+1, text.Join(": ", option.Label, option.Description))
 		}
 		b.WriteString("\n")
 	}

@@ -78,12 +78,10 @@ func replaceOnce(content, find, replace string) (edited string, line int, err er
 	if endsInCRLF(content, start) {
 		replace = strings.ReplaceAll(replace, "\n", "\r\n")
 	}
-	return content[:start] + replace + content[end:], lineAt(plain, found[0]), nil
+	return content[:start] + replace + content[end:], text.LineAfter(plain[:found[0]]), nil
 }
 
 func toLF(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
-
-func lineAt(s string, offset int) int { return 1 + strings.Count(s[:offset], "\n") }
 
 // occurrences includes those that overlap, since either could be the one that is meant.
 func occurrences(s, find string) (offsets []int) {
@@ -121,7 +119,7 @@ func endsInCRLF(s string, offset int) bool {
 func ambiguous(s string, offsets []int) error {
 	var lines []string
 	for _, offset := range offsets[:min(len(offsets), maxListedLines)] {
-		lines = append(lines, strconv.Itoa(lineAt(s, offset)))
+		lines = append(lines, strconv.Itoa(text.LineAfter(s[:offset])))
 	}
 	if len(lines) < len(offsets) {
 		lines = append(lines, "…")
@@ -137,14 +135,14 @@ func missing(s, find string) error {
 	if start, end, ok := nearMatch(s, find); ok {
 		start = strings.LastIndexByte(s[:start], '\n') + 1
 		return fmt.Errorf("find does not match, but the text at line %d differs only in white space; copy it exactly:\n%s",
-			lineAt(s, start), valid(text.Clip(s[start:end], maxHintBytes)))
+			text.LineAfter(s[:start]), valid(text.Clip(s[start:end], maxHintBytes)))
 	}
 	if strings.ContainsRune(find, unicode.ReplacementChar) {
 		return errors.New("find does not match: \ufffd stands for bytes that are not UTF-8, so choose text on one side of it")
 	}
 	const remedy = "read the file again and copy the text exactly, without line numbers"
 	if first, _, _ := strings.Cut(strings.TrimSpace(find), "\n"); first != "" && strings.Count(s, first) == 1 {
-		return fmt.Errorf("find starts like line %d and then differs; %s", lineAt(s, strings.Index(s, first)), remedy)
+		return fmt.Errorf("find starts like line %d and then differs; %s", text.LineAfter(s[:strings.Index(s, first)]), remedy)
 	}
 	return errors.New("find does not match; " + remedy)
 }

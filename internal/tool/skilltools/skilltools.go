@@ -103,7 +103,7 @@ func (s Shelf) Present(skill skills.Skill, arguments string, run func(command st
 	if s.MaxBytes > 0 && len(body) > s.MaxBytes && skill.Dir != "" {
 		body = text.Head(body, s.MaxBytes)
 		body += fmt.Sprintf("\n[The rest does not fit the window at once. Read it with read_file: %s, from about line %d. The arguments: %s]",
-			text.Printable(skill.Path), strings.Count(body, "\n")+1, cmp.Or(text.Head(arguments, s.MaxBytes), "none"))
+			text.Printable(skill.Path), text.LineAfter(body), cmp.Or(text.Head(arguments, s.MaxBytes), "none"))
 	}
 	about := "The skill " + skill.ID + " applies to this turn."
 	if skill.Dir != "" {
