@@ -9,6 +9,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/muse/muse/internal/frontmatter"
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/library"
 	"github.com/muse/muse/skills"
 	"github.com/muse/muse/skills/pack"
@@ -104,11 +105,6 @@ func (f *finder) enabled(name, file string, rules []codexRule) bool {
 
 // leadsTo reports whether a path from config.toml names a SKILL.md or its folder.
 func (f *finder) leadsTo(written, file string) bool {
-	if rest, ok := strings.CutPrefix(written, "~/"); ok {
-		written = filepath.Join(f.env.Home, rest)
-	} else if !filepath.IsAbs(written) {
-		written = filepath.Join(f.dir, written)
-	}
-	target := library.Resolved(filepath.Clean(written))
-	return target == library.Resolved(file) || target == library.Resolved(filepath.Dir(file))
+	target := fspath.Resolved(filepath.Clean(fspath.Expand(f.env.Home, f.dir, written)))
+	return target == fspath.Resolved(file) || target == fspath.Resolved(filepath.Dir(file))
 }

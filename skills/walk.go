@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/skills/internal/sidecar"
 )
 
@@ -126,7 +127,7 @@ func (w *walker) follow(links []folder) []folder {
 		if !isDir {
 			continue
 		}
-		if below, err := filepath.Rel(target, link.real); err == nil && filepath.IsLocal(below) {
+		if fspath.Inside(target, link.real) {
 			w.diagnostics = append(w.diagnostics, warning("link_loop", link.path, 0, "links to a folder that holds it, so it was not followed", "remove the link"))
 			continue
 		}

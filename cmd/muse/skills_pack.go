@@ -13,7 +13,7 @@ import (
 	"github.com/muse/muse/builtin"
 	"github.com/muse/muse/internal/app"
 	"github.com/muse/muse/internal/event"
-	"github.com/muse/muse/internal/library"
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/skills"
 	"github.com/muse/muse/skills/pack"
@@ -136,7 +136,7 @@ func storeFor(place app.Place, scope skills.Scope) pack.Store {
 func packProject(place app.Place) string {
 	for _, dir := range slices.Backward(place.Workspace.Folders()) {
 		for _, name := range []string{".agents/skills.lock.json", ".agents/skills", ".claude/skills", ".claude/commands", ".codex/skills", ".codex/prompts"} {
-			if library.Exists(dir, name) {
+			if fspath.Exists(dir, name) {
 				return dir
 			}
 		}
@@ -144,7 +144,7 @@ func packProject(place app.Place) string {
 	return place.Workspace.Root()
 }
 
-func hasLock(store pack.Store) bool { return library.Exists(store.LockFile()) }
+func hasLock(store pack.Store) bool { return fspath.Exists(store.LockFile()) }
 
 // mentionProjectLock helps whoever forgot --scope.
 func (c *cli) mentionProjectLock(command *cobra.Command, run packRun) {

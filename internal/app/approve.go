@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/muse/muse/internal/approval"
 	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/gate"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/subagent"
@@ -90,7 +90,7 @@ func (s *run) isProtected(path string) bool {
 }
 
 func (s *run) isTeamNote(path string) bool {
-	return strings.HasPrefix(path, s.notes.TeamDir()+string(filepath.Separator))
+	return fspath.Inside(s.notes.TeamDir(), path)
 }
 
 func (s *run) approvalPolicy(action tool.Action) approval.Policy {

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/muse/muse/builtin"
 	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/hook"
 	"github.com/muse/muse/internal/memory"
 	"github.com/muse/muse/internal/plugin"
@@ -51,13 +51,13 @@ func (p Place) Contributions() []string {
 	for _, root := range skills.ProjectRoots(p.Workspace.Dir, p.Workspace.RepoRoot) {
 		// In the home folder these are the user's own libraries, which are loaded or imported rather than trusted.
 		isOwn := filepath.Dir(filepath.Dir(root.Dir)) == p.Paths.Home
-		if _, err := os.Lstat(root.Dir); err == nil && !isOwn {
+		if fspath.Exists(root.Dir) && !isOwn {
 			paths = append(paths, root.Dir)
 		}
 	}
 	paths = append(paths, hook.ProjectFiles(p.Workspace)...)
 	for _, folder := range append(plugin.ProjectFolders(p.Workspace), filepath.Join(p.Workspace.Root(), ".agents", "memory")) {
-		if _, err := os.Lstat(folder); err == nil {
+		if fspath.Exists(folder) {
 			paths = append(paths, folder)
 		}
 	}

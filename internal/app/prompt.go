@@ -5,13 +5,13 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
 
 	"github.com/muse/muse/internal/event"
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/text"
@@ -132,7 +132,7 @@ func (s *run) projectRules() (rules string, problems []session.Payload) {
 func (p Place) ruleFiles() (paths []string) {
 	for _, folder := range p.Workspace.Folders() {
 		for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
-			if _, err := os.Lstat(filepath.Join(folder, name)); err == nil {
+			if fspath.Exists(folder, name) {
 				paths = append(paths, filepath.Join(folder, name))
 				break
 			}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/muse/muse/internal/fspath"
 )
 
 // Approvals is the path of the stored approval rules. They lie outside every workspace, so no command can add to them.
@@ -51,10 +53,7 @@ func LoadRules(paths Paths, w Workspace) (rules Rules, err error) {
 		return rules, err
 	}
 	for _, key := range slices.Sorted(maps.Keys(book.Workspaces)) {
-		root := key
-		if rest, ok := strings.CutPrefix(key+"/", "~/"); ok {
-			root = filepath.Join(paths.Home, rest)
-		}
+		root := fspath.Expand(paths.Home, "", key)
 		if !filepath.IsAbs(root) {
 			return rules, fmt.Errorf("%s: the workspace %q must be an absolute path", f.path, key)
 		}

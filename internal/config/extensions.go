@@ -6,10 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/muse/muse/internal/fspath"
 )
 
 // Hooks are groups of handlers by event, in the shape that Claude Code and Codex use.
@@ -71,13 +72,10 @@ func ReadHooks(path string) (Hooks, error) {
 
 // ManagedHooks is the file that managed_hooks_path names, or "". A relative path starts at the settings' folder.
 func (s Settings) ManagedHooks(paths Paths) string {
-	if rest, ok := strings.CutPrefix(s.ManagedHooksPath, "~/"); ok {
-		return filepath.Join(paths.Home, rest)
+	if s.ManagedHooksPath == "" {
+		return ""
 	}
-	if s.ManagedHooksPath == "" || filepath.IsAbs(s.ManagedHooksPath) {
-		return s.ManagedHooksPath
-	}
-	return filepath.Join(paths.Config, s.ManagedHooksPath)
+	return fspath.Expand(paths.Home, paths.Config, s.ManagedHooksPath)
 }
 
 // An MCPServer is a server as it is written in the settings.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/muse/muse/internal/config"
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/plugin"
 )
 
@@ -37,7 +38,7 @@ type Source struct {
 func ProjectFiles(w config.Workspace) (paths []string) {
 	for _, folder := range w.Folders() {
 		path := filepath.Join(folder, ".muse", "hooks.json")
-		if _, err := os.Lstat(path); err == nil {
+		if fspath.Exists(path) {
 			paths = append(paths, path)
 		}
 	}

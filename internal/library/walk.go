@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/muse/muse/internal/fspath"
 )
 
 const (
@@ -38,7 +40,7 @@ func (b Bound) Resolve(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !Inside(top, target) || InGit(strings.TrimPrefix(target, top)) {
+	if !fspath.Inside(top, target) || InGit(strings.TrimPrefix(target, top)) {
 		return "", &fs.PathError{Op: "read", Path: name, Err: ErrOutside}
 	}
 	return target, nil
@@ -111,7 +113,7 @@ func (w *walker) follow(link string, trail []string) (string, error) {
 	switch {
 	case errors.Is(err, ErrOutside):
 		return "", ErrOutside
-	case err != nil, slices.ContainsFunc(trail, func(dir string) bool { return Inside(target, dir) }):
+	case err != nil, slices.ContainsFunc(trail, func(dir string) bool { return fspath.Inside(target, dir) }):
 		return "", ErrBrokenLink
 	}
 	return target, nil

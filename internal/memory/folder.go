@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/text"
 )
 
@@ -35,17 +36,7 @@ func (f folder) dir() string { return filepath.Join(f.base, f.sub) }
 func (f folder) file(name string) string { return filepath.Join(f.base, f.sub, name) }
 
 // resolved is dir with links resolved, as far as it exists.
-func (f folder) resolved() string { return resolve(f.dir()) }
-
-func resolve(dir string) string {
-	if target, err := filepath.EvalSymlinks(dir); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(dir); parent != dir {
-		return filepath.Join(resolve(parent), filepath.Base(dir))
-	}
-	return dir
-}
+func (f folder) resolved() string { return fspath.Resolved(f.dir()) }
 
 // open confines all access to the folder. Where there is none yet, the error is fs.ErrNotExist.
 func (f folder) open() (*os.Root, error) {

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/muse/muse/internal/fspath"
 )
 
 func must(tb testing.TB, err error) {
@@ -28,7 +30,7 @@ func refused(t *testing.T, err error, want string) {
 }
 
 func newStore(tb testing.TB) *Store {
-	return Open(Options{DataDir: tb.TempDir(), CacheDir: tb.TempDir(), Root: resolve(tb.TempDir()), Trusted: true})
+	return Open(Options{DataDir: tb.TempDir(), CacheDir: tb.TempDir(), Root: fspath.Resolved(tb.TempDir()), Trusted: true})
 }
 
 // fileOf makes the folder for a note, and returns its path.

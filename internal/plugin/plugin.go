@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/muse/muse/internal/config"
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/observers"
 	"github.com/muse/muse/skills"
@@ -47,8 +48,7 @@ func userFolder(paths config.Paths) string { return filepath.Join(paths.Config, 
 // Exists reports whether a plug-in has that name, whether or not it can be loaded.
 func Exists(paths config.Paths, w config.Workspace, name string) bool {
 	return slices.ContainsFunc(append(ProjectFolders(w), userFolder(paths)), func(folder string) bool {
-		_, err := os.Lstat(filepath.Join(folder, name, fileName))
-		return err == nil
+		return fspath.Exists(folder, name, fileName)
 	})
 }
 

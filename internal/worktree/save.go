@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/text"
 )
 
@@ -30,7 +31,7 @@ var caches = []string{
 func (t Tree) Save(ctx context.Context, message string) Work {
 	var left []string
 	var err error
-	if exists(t.Dir) {
+	if fspath.Exists(t.Dir) {
 		left, err = t.commit(ctx, message)
 	}
 	work, readErr := t.describe(ctx)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/text"
 )
 
@@ -63,7 +64,7 @@ func slug(label string) (s string) {
 }
 
 // HasFolder reports whether the workspace has its Folder.
-func HasFolder(workspace string) bool { return exists(filepath.Join(workspace, Folder)) }
+func HasFolder(workspace string) bool { return fspath.Exists(filepath.Join(workspace, Folder)) }
 
 // List returns the worktrees in a workspace, relative to it.
 func List(workspace string) (paths []string) {
@@ -88,7 +89,7 @@ func MakeFolder(workspace string) error {
 		}
 	}
 	ignore := filepath.Join(workspace, Folder, ".gitignore")
-	if exists(ignore) {
+	if fspath.Exists(ignore) {
 		return nil
 	}
 	return renameio.WriteFile(ignore, []byte("*\n"), 0o644, renameio.WithTempDir(filepath.Dir(ignore)))
@@ -123,7 +124,7 @@ func (t Tree) Discard(ctx context.Context) error {
 // remove first moves the folder away in one step: after a crash, half a worktree would look like work that deleted files.
 func (t Tree) remove() error {
 	trash := t.Dir + ".removed"
-	if exists(t.Dir) {
+	if fspath.Exists(t.Dir) {
 		if err := os.Rename(t.Dir, trash); err != nil {
 			return err
 		}
@@ -138,8 +139,3 @@ func (t Tree) ref() string      { return "refs/heads/" + t.Branch }
 func (t Tree) gitDir() string   { return filepath.Join(t.CommonDir, "worktrees", filepath.Base(t.Dir)) }
 func (t Tree) inside() *git     { return &git{dir: t.Dir, gitDir: t.gitDir()} }
 func (t Tree) repository() *git { return &git{dir: t.CommonDir, gitDir: t.CommonDir} }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}

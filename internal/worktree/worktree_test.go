@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/muse/muse/internal/fspath"
 )
 
 const commitAll = "git add -A && git -c user.name=t -c user.email=t@example.com commit -qm start"
@@ -82,8 +84,8 @@ func TestSave(t *testing.T) {
 			work := tree.Save(t.Context(), "Work")
 			equal(t, tree.Save(t.Context(), "Again"), work)
 			equal(t, sh(t, dir, "git status --porcelain; git rev-parse HEAD"), tree.Base)
-			equal(t, exists(tree.Dir), c.kept != "")
-			equal(t, exists(tree.gitDir()), c.kept != "")
+			equal(t, fspath.Exists(tree.Dir), c.kept != "")
+			equal(t, fspath.Exists(tree.gitDir()), c.kept != "")
 			if !strings.Contains(work.Why, c.kept) || (work.Kept == "") != (c.kept == "") {
 				t.Errorf("%+v does not name %q", work, c.kept)
 			}
@@ -158,7 +160,7 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 	dir := repository(t, "mkdir elsewhere; ln -s elsewhere .muse")
-	if err := MakeFolder(dir); err == nil || exists(dir+"/elsewhere/worktrees") {
+	if err := MakeFolder(dir); err == nil || fspath.Exists(dir+"/elsewhere/worktrees") {
 		t.Errorf("a link was followed: %v", err)
 	}
 }

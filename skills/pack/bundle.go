@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/library"
 	"github.com/muse/muse/skills/internal/sidecar"
 )
@@ -99,7 +100,7 @@ func (b *bundle) read(s Store) {
 }
 
 func (b *bundle) walk(s Store) error {
-	dir, base := library.Resolved(b.dir), library.Resolved(s.base)
+	dir, base := fspath.Resolved(b.dir), fspath.Resolved(s.base)
 	files, err := b.bound.Walk(b.dir, func(name string) bool {
 		return !isLitter(name) && !isCacheMarker(name) && path.Base(name) != sidecar.Name && filepath.Join(dir, name) != base
 	})

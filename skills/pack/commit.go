@@ -14,6 +14,7 @@ import (
 	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/library"
 )
 
@@ -198,7 +199,7 @@ func carry(from, to string) error {
 // swapIn puts the staged folder in place of the live one. Either may be absent.
 func (s Store) swapIn(top string) error {
 	live, staged := filepath.Join(s.Dir(), top), s.staging("new", top)
-	switch isLive, isStaged := library.Exists(live), library.Exists(staged); {
+	switch isLive, isStaged := fspath.Exists(live), fspath.Exists(staged); {
 	case isLive && !isStaged:
 		return s.step(func() error { return os.Rename(live, s.staging("removed-"+top)) })
 	case isLive:
@@ -225,7 +226,7 @@ func cannotExchange(err error) bool {
 // finish makes the journal the lock, and clears up.
 func (s Store) finish() error {
 	err := s.step(func() error {
-		name := library.Resolved(s.LockFile())
+		name := fspath.Resolved(s.LockFile())
 		if err := os.Rename(s.journal(), name); !errors.Is(err, syscall.EXDEV) {
 			return err
 		}

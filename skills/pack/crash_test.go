@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/muse/muse/internal/library"
+	"github.com/muse/muse/internal/fspath"
 )
 
 func version(v string) files {
@@ -128,9 +128,9 @@ func TestAFileSystemThatCannotExchangeFolders(t *testing.T) {
 	stopped, refused := s, false
 	stopped.beforeWrite = func() error {
 		switch {
-		case !library.Exists(s.Dir() + "/a"):
+		case !fspath.Exists(s.Dir() + "/a"):
 			return syscall.EIO // between the two renames
-		case library.Exists(s.journal()) && !refused:
+		case fspath.Exists(s.journal()) && !refused:
 			refused = true
 			return syscall.EINVAL
 		}

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muse/muse/internal/library"
+	"github.com/muse/muse/internal/fspath"
 )
 
 func TestTheLockIsPlain(t *testing.T) {
-	dir := library.Resolved(t.TempDir())
+	dir := fspath.Resolved(t.TempDir())
 	src := files{"b/SKILL.md": "b", "a/SKILL.md": "a", "a/run": "#!"}.commitTo(t, dir+"/team")
 	s := ProjectStore(files{"README": ""}.writeTo(t, dir+"/project"))
 	expect(t, "installed a")(s.Install(t.Context(), src+"#main", only("a")))
@@ -54,7 +54,7 @@ func TestAutocrlfChangesNeitherTheLockNorVerify(t *testing.T) {
 }
 
 func TestTheSelectionAndTheCommitAreKept(t *testing.T) {
-	hub := library.Resolved(t.TempDir())
+	hub := fspath.Resolved(t.TempDir())
 	src := files{"ops/a/SKILL.md": md("a"), "ops/b/SKILL.md": md("b"), "ops/c/SKILL.md": md("c"), "a/SKILL.md": md("a", "another")}.commitTo(t, hub+"/acme/skills")
 	gitConfig(t, fmt.Sprintf("[url %q]\ninsteadOf = https://github.com/\n", hub+"/"))
 	s := newStore(t)
@@ -137,11 +137,11 @@ func TestNothingFromAPackRuns(t *testing.T) {
 	for _, source := range []string{src, "file://" + src} {
 		expect(t, "installed a")(newStore(t).Install(t.Context(), source, Options{}))
 	}
-	equal(t, library.Exists(ran), false)
+	equal(t, fspath.Exists(ran), false)
 }
 
 func TestCredentialsNeverReachTheLock(t *testing.T) {
-	hub := library.Resolved(t.TempDir())
+	hub := fspath.Resolved(t.TempDir())
 	files{"a/SKILL.md": md("a")}.commitTo(t, hub+"/team")
 	gitConfig(t, fmt.Sprintf("[url %q]\ninsteadOf = https://me:s3cret@example.invalid/\n", hub+"/"))
 	s := newStore(t)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muse/muse/internal/library"
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/skills"
 )
 
@@ -15,7 +15,7 @@ func TestPlainSkillsAreCopiedAsTheyAre(t *testing.T) {
 	want := files{"a/SKILL.md": "\ufeff" + strings.ReplaceAll(md("a"), "\n", "\r\n"), "a/run.sh": "#!/bin/sh\n", "a/data/.x.bin": "\x00\r\n", "a/in/SKILL.md": md("in")}
 	s, src := newStore(t), want.writeTo(t, filepath.Join(t.TempDir(), "group"))
 	expect(t, "installed a in")(s.Install(t.Context(), filepath.Dir(src), Options{DryRun: true}))
-	equal(t, library.Exists(s.base), false)
+	equal(t, fspath.Exists(s.base), false)
 	expect(t, "installed a in")(s.Install(t.Context(), filepath.Dir(src), Options{}))
 	equal(t, tree(t, s.Dir()), want)
 	visible(t, s, "a in")
@@ -135,7 +135,7 @@ func TestAPluginKeepsItsLayout(t *testing.T) {
 	rendered, err := command.Render(skills.Invocation{Arguments: "first"})
 	must(t, err)
 	holds(t, rendered, "Run "+s.Dir()+"/kit.plugin/scripts/x.sh first")
-	equal(t, library.Exists(s.Dir()+"/kit.plugin/tests"), false)
+	equal(t, fspath.Exists(s.Dir()+"/kit.plugin/tests"), false)
 	verifies(t, s)
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/library"
 	"github.com/muse/muse/internal/text"
 )
@@ -166,7 +167,7 @@ func (l *layout) holder(b *bundle, target string) (held *part, exists bool) {
 	}
 	dir := b.dir
 	if _, err := b.bound.Resolve(filepath.Join(dir, target)); err != nil {
-		dir = library.Resolved(dir) // from a linked skill, ../ leads to the folders beside its original
+		dir = fspath.Resolved(dir) // from a linked skill, ../ leads to the folders beside its original
 		if _, err := b.bound.Resolve(filepath.Join(dir, target)); err != nil {
 			return nil, false
 		}
@@ -188,7 +189,7 @@ func (l *layout) holder(b *bundle, target string) (held *part, exists bool) {
 
 func (l *layout) sibling(dir string, bound library.Bound) *bundle {
 	for _, b := range l.plain {
-		if filepath.Base(b.dir) == filepath.Base(dir) && library.Resolved(b.dir) == library.Resolved(dir) {
+		if filepath.Base(b.dir) == filepath.Base(dir) && fspath.Resolved(b.dir) == fspath.Resolved(dir) {
 			b.read(l.plan.store)
 			return b
 		}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/library"
 	"github.com/muse/muse/skills"
 	"github.com/muse/muse/skills/internal/sidecar"
@@ -44,12 +45,12 @@ func (p *plan) reopen(ctx context.Context, from origin, entries []entry) (o *off
 
 func (s Store) open(ctx context.Context, src source, commit string) (*offer, error) {
 	o := &offer{origin: s.originOf(src), root: src.dir}
-	isBare := library.Exists(src.dir, "HEAD") && library.Exists(src.dir, "objects")
+	isBare := fspath.Exists(src.dir, "HEAD") && fspath.Exists(src.dir, "objects")
 	var err error
 	switch {
 	case src.dir == "" || src.ref != "" || commit != "" || isBare:
 		err = o.fetch(ctx, src, cmp.Or(commit, src.ref, "HEAD"))
-	case library.Exists(src.dir, ".git") && src.dir != library.Resolved(s.project):
+	case fspath.Exists(src.dir, ".git") && src.dir != fspath.Resolved(s.project):
 		o.preferCommit(ctx, src)
 	}
 	var items []Item
@@ -86,7 +87,7 @@ func (o *offer) fetch(ctx context.Context, src source, revision string) (err err
 	// A repository that is itself a skill or a plug-in may take its name from this folder.
 	name := path.Base(strings.TrimSuffix(src.name, "/"+src.below))
 	name = strings.TrimSuffix(name[strings.LastIndexByte(name, ':')+1:], ".git")
-	o.root = filepath.Join(library.Resolved(o.scratch), "files", safeName(name))
+	o.root = filepath.Join(fspath.Resolved(o.scratch), "files", safeName(name))
 	return repo.extract(ctx, blobs, o.root)
 }
 
@@ -146,7 +147,7 @@ func (o *offer) find(src source) ([]Item, error) {
 // dropped, and the copy gets a sidecar written here. heed reports whether the folder is no skill.
 func heed(item *Item) (ignored bool) {
 	name := filepath.Join(filepath.Dir(item.Path), sidecar.Name)
-	if item.Err != nil || !library.Exists(name) {
+	if item.Err != nil || !fspath.Exists(name) {
 		return false
 	}
 	content, err := library.Bound(item.Within).ReadText(name)

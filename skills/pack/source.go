@@ -14,6 +14,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/library"
 )
 
@@ -38,14 +39,14 @@ var sourcePatterns = sync.OnceValue(func() (p struct{ shorthand, page, scp, ref 
 // parseSource reads a source as the user typed it. A folder that exists beats owner/repo.
 func parseSource(typed string) (source, error) {
 	location, ref := typed, ""
-	if i := strings.LastIndexByte(typed, '#'); i >= 0 && !library.Exists(typed) {
+	if i := strings.LastIndexByte(typed, '#'); i >= 0 && !fspath.Exists(typed) {
 		location, ref = typed[:i], typed[i+1:]
 	}
 	if page := sourcePatterns().page.FindStringSubmatch(location); page != nil {
 		return remoteSource(page[1]+page[3], cmp.Or(ref, page[2]))
 	}
-	if library.Exists(location) || isPath(location) {
-		return folderSource(library.Absolute(location), ref)
+	if fspath.Exists(location) || isPath(location) {
+		return folderSource(fspath.Absolute(location), ref)
 	}
 	return remoteSource(location, ref)
 }
@@ -60,7 +61,7 @@ func (s Store) lockedSource(from origin) (source, error) {
 	case filepath.IsAbs(from.Source):
 		return folderSource(from.Source, from.Ref)
 	case isPath(from.Source):
-		return folderSource(filepath.Join(library.Resolved(s.base), from.Source), from.Ref)
+		return folderSource(filepath.Join(fspath.Resolved(s.base), from.Source), from.Ref)
 	}
 	return remoteSource(from.Source, from.Ref)
 }
@@ -68,7 +69,7 @@ func (s Store) lockedSource(from origin) (source, error) {
 func (s Store) originOf(src source) origin {
 	from := origin{Source: src.name, Ref: src.ref}
 	if src.dir != "" && s.project != "" {
-		from.Source, _ = filepath.Rel(library.Resolved(s.base), src.dir) // both are absolute
+		from.Source, _ = filepath.Rel(fspath.Resolved(s.base), src.dir) // both are absolute
 		if !isPath(from.Source) {
 			from.Source = "./" + from.Source
 		}
@@ -86,7 +87,7 @@ func folderSource(dir, ref string) (source, error) {
 	case !info.IsDir():
 		return source{}, fmt.Errorf("%s is a file; give a folder or a git repository", dir)
 	}
-	dir = library.Resolved(dir)
+	dir = fspath.Resolved(dir)
 	return source{name: dir, dir: dir, remote: dir, ref: ref}, checkRef(ref)
 }
 

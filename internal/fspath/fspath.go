@@ -1,4 +1,5 @@
-package library
+// Package fspath answers the everyday questions about a path.
+package fspath
 
 import (
 	"os"
@@ -35,4 +36,15 @@ func Resolved(name string) string {
 func Exists(elements ...string) bool {
 	_, err := os.Lstat(strings.Join(elements, "/"))
 	return err == nil
+}
+
+// Expand reads a path as a shell in dir would: it starts at home after a ~, and at dir if it is relative.
+func Expand(home, dir, name string) string {
+	switch {
+	case name == "~" || strings.HasPrefix(name, "~/"):
+		return filepath.Join(home, name[1:])
+	case filepath.IsAbs(name):
+		return name
+	}
+	return filepath.Join(dir, name)
 }
