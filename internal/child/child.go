@@ -6,12 +6,11 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
-	"sync"
 	"syscall"
 	"time"
 
 	"github.com/muse/muse/internal/llm"
+	"github.com/muse/muse/internal/proc"
 )
 
 // Descriptor 3 ends when muse does, however that happens, and the watcher then kills its process group.
@@ -21,13 +20,7 @@ const watched = `( (trap '' TERM; read line <&3; kill -KILL 0) </dev/null >/dev/
 const patience = time.Second
 
 // Environ is muse's environment without the providers' keys.
-func Environ() []string {
-	keys := llm.KeyVariables()
-	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(keys, name)
-	})
-}
+func Environ() []string { return proc.Without(os.Environ(), llm.KeyVariables()...) }
 
 // A Process leads a process group, which ends with it.
 type Process struct {
@@ -63,10 +56,7 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 // ExitCode waits for the process. The code is 128 plus the signal's number, if one ended it.
 func (p *Process) ExitCode() int {
 	<-p.done
-	if status := p.cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-		return 128 + int(status.Signal())
-	}
-	return p.cmd.ProcessState.ExitCode()
+	return proc.ExitCode(p.cmd.ProcessState)
 }
 
 // Stop gives the process grace to end by itself, as much again after a SIGTERM, and then kills its group.
@@ -84,28 +74,4 @@ func (p *Process) Stop(grace time.Duration) {
 
 func (p *Process) signal(signal syscall.Signal) {
 	_ = syscall.Kill(-p.cmd.Process.Pid, signal) // the group may be empty by now
-}
-
-// Output keeps the last Limit bytes that were written to it. It is safe for concurrent use.
-type Output struct {
-	Limit int
-
-	mu      sync.Mutex
-	kept    []byte
-	written int
-}
-
-func (o *Output) Write(b []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.kept, o.written = append(o.kept, b...), o.written+len(b)
-	o.kept = o.kept[max(len(o.kept)-o.Limit, 0):]
-	return len(b), nil
-}
-
-// Text returns what was kept, trimmed, and whether that is all that was written.
-func (o *Output) Text() (text string, whole bool) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return strings.TrimSpace(strings.ToValidUTF8(string(o.kept), "\uFFFD")), o.written <= o.Limit
 }

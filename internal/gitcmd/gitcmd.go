@@ -5,9 +5,9 @@ import (
 	"context"
 	"os"
 	"os/exec"
-	"slices"
-	"strings"
 	"time"
+
+	"github.com/muse/muse/internal/proc"
 )
 
 // Within a git hook, these point at the index or repository that the hook is for.
@@ -20,9 +20,6 @@ var local = []string{
 func New(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
 	cmd.WaitDelay = time.Second // ssh or a filter may outlive a git that was stopped
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
-		name, _, _ := strings.Cut(v, "=")
-		return slices.Contains(local, name)
-	})
+	cmd.Env = proc.Without(os.Environ(), local...)
 	return cmd
 }

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/muse/muse/internal/child"
+	"github.com/muse/muse/internal/proc"
 	"github.com/muse/muse/internal/text"
 )
 
@@ -27,7 +29,7 @@ func (s Source) run(ctx context.Context, h Hook, in input) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	stdout, stderr := &child.Output{Limit: maxOutput}, &child.Output{Limit: maxOutput}
+	stdout, stderr := &proc.Output{Limit: maxOutput}, &proc.Output{Limit: maxOutput}
 	cmd := exec.Command("bash", "-c", h.Command)
 	cmd.Dir, cmd.Env = s.dir, append(child.Environ(), s.variables()...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(stdin), stdout, stderr
@@ -43,15 +45,14 @@ func (s Source) run(ctx context.Context, h Hook, in input) (result, error) {
 	case <-ctx.Done():
 		return result{}, context.Cause(ctx)
 	}
-	printed, whole := stdout.Text()
-	complaint, _ := stderr.Text()
+	complaint := strings.TrimSpace(stderr.String())
 	switch code := process.ExitCode(); {
 	case code == blockingExit:
 		return result{Answer: Answer{Block, complaint}}, nil
 	case code != 0:
 		return result{}, errors.New(text.Join(": ", fmt.Sprint("it exited with code ", code), text.Tail(complaint, maxComplaint)))
-	case !whole:
+	case !stdout.Whole():
 		return result{}, fmt.Errorf("it printed over %d KiB", maxOutput>>10)
 	}
-	return readOutput(h.Event, printed)
+	return readOutput(h.Event, strings.TrimSpace(stdout.String()))
 }

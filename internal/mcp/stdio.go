@@ -10,12 +10,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/muse/muse/internal/child"
 	"github.com/muse/muse/internal/config"
+	"github.com/muse/muse/internal/proc"
 )
 
 const (
@@ -27,8 +29,8 @@ const (
 type program struct {
 	process  *child.Process
 	to, from *os.File
-	printed  child.Output // all but its messages
-	scratch  string       // the empty folder that it started in, if it did
+	printed  proc.Output // all but its messages
+	scratch  string      // the empty folder that it started in, if it did
 }
 
 func startProgram(c config.MCPServer, dir string) (_ link, err error) {
@@ -36,7 +38,7 @@ func startProgram(c config.MCPServer, dir string) (_ link, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &program{printed: child.Output{Limit: maxComplaint}}
+	p := &program{printed: proc.Output{Limit: maxComplaint}}
 	switch {
 	case cmd.Dir != "":
 	case dir != "":
@@ -127,7 +129,7 @@ func (p *program) explain(err error) error {
 		}
 	case <-time.After(lastWords):
 	}
-	if said, _ := p.printed.Text(); said != "" {
+	if said := strings.TrimSpace(p.printed.String()); said != "" {
 		return fmt.Errorf("%w; it last printed: %s", err, said)
 	}
 	return err

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/muse/muse/internal/proc"
 )
 
 // Modes of access(2).
@@ -42,23 +44,16 @@ func getenv(env []string, name string) string {
 	return ""
 }
 
-func without(env []string, names ...string) []string {
-	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(names, name)
-	})
-}
-
 // env is the environment of any command that starts in dir.
 func (s *Sandbox) env(dir string) []string {
-	return append(without(s.policy.Env, s.policy.SecretVariables...), "PWD="+dir)
+	return append(proc.Without(s.policy.Env, s.policy.SecretVariables...), "PWD="+dir)
 }
 
 // confinedEnv sends the writes of builds to the site's cache.
 func (s *Sandbox) confinedEnv(at site, temp string) []string {
-	env := append(without(s.env(at.dir), hostVariables...), "TMPDIR="+temp, "npm_config_update_notifier=false")
+	env := append(proc.Without(s.env(at.dir), hostVariables...), "TMPDIR="+temp, "npm_config_update_notifier=false")
 	if s.policy.Network != Enabled {
-		env = without(env, proxyVariables...) // the machine's proxy is out of reach, and its URL may hold a password
+		env = proc.Without(env, proxyVariables...) // the machine's proxy is out of reach, and its URL may hold a password
 	}
 	for _, name := range cacheVariables {
 		env = append(env, name+"="+filepath.Join(at.cache, strings.ToLower(name)))

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/muse/muse/internal/proc"
 )
 
 // A Layer is a set of changes that one command sees in the workspace. The command may write anywhere
@@ -92,7 +94,7 @@ func (s *Sandbox) runOnCopy(ctx context.Context, c Command, stage string) (Resul
 func (s *Sandbox) runElsewhere(ctx context.Context, c Command, dir, cache string) (Result, error) {
 	if s.policy.Disabled {
 		p := s.unconfined(dir)
-		p.env = without(p.env, cargoTarget) // cargo would take the copy's builds for the workspace's
+		p.env = proc.Without(p.env, cargoTarget) // cargo would take the copy's builds for the workspace's
 		return p.run(ctx, c)
 	}
 	temp, err := s.TempDir()

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/muse/muse/internal/proc"
 )
 
 // Bash says on descriptor 4 that it has started, which tells a failed set-up from a failed command.
@@ -134,7 +136,7 @@ func (ch *child) converse(c Command, started func() error, exited func() bool) (
 	case notReady != nil:
 		return 0, setupError(cmp.Or(strings.TrimSpace(complaint.String()), ch.cmd.Path+" ended without running bash"))
 	}
-	return exitCode(ch.cmd.ProcessState), cmp.Or(startErr, relayErr)
+	return proc.ExitCode(ch.cmd.ProcessState), cmp.Or(startErr, relayErr)
 }
 
 // kill ends the sandbox's process 1, and with it all the others. Without one, the process group has to do.
@@ -150,13 +152,6 @@ func (ch *child) kill() {
 
 func (ch *child) killGroup() {
 	_ = syscall.Kill(-ch.cmd.Process.Pid, syscall.SIGKILL) // it may be empty by now
-}
-
-func exitCode(state *os.ProcessState) int {
-	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
-		return 128 + int(status.Signal())
-	}
-	return state.ExitCode()
 }
 
 func closeAll(files ...*os.File) {
