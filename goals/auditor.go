@@ -13,6 +13,8 @@ import (
 )
 
 const (
+	defaultCheckTimeout = 10 * time.Minute
+
 	maxObjectiveBytes = 32_000
 	maxChecks         = 32
 	maxOutputBytes    = 6000 // kept of each run of a check
@@ -32,6 +34,7 @@ type Auditor struct {
 }
 
 // A Runner runs a check in the workspace. A failed check is an Outcome; an error means that it could not be run.
+// Package unconfined has a plain one.
 type Runner func(context.Context, Run) (Outcome, error)
 
 // A Run asks for one run of a check.
@@ -183,7 +186,7 @@ func (a *Auditor) open(g Goal) (err error) {
 	return nil
 }
 
-func (s Spec) run() Run { return Run{Timeout: cmp.Or(s.CheckTimeout, DefaultCheckTimeout)} }
+func (s Spec) run() Run { return Run{Timeout: cmp.Or(s.CheckTimeout, defaultCheckTimeout)} }
 
 func (s Spec) selection() pins.Selection {
 	selection := pins.Selection{Protect: s.Protect}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/muse/muse/goals"
+	"github.com/muse/muse/goals/unconfined"
 )
 
 // A goal refuses a rewritten check, and closes on real work.
@@ -27,7 +28,7 @@ func Example() {
 	write("greeting", "helo")
 
 	ctx := context.Background()
-	auditor := goals.Auditor{Workspace: workspace, Store: filepath.Join(dir, "store"), Run: goals.Unconfined(workspace)}
+	auditor := goals.Auditor{Workspace: workspace, Store: filepath.Join(dir, "store"), Run: unconfined.Runner(workspace)}
 	pinned, err := auditor.Pin(ctx, goals.Spec{Objective: "Spell the greeting right", Checks: []goals.Check{{Command: "sh check.sh"}}})
 	must(err)
 	var goal goals.Goal

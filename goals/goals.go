@@ -42,9 +42,6 @@ const (
 	ReasonTestsChanged = "tests_changed"
 )
 
-// DefaultCheckTimeout is how long a check may run unless its goal says otherwise.
-const DefaultCheckTimeout = 10 * time.Minute
-
 const (
 	idleAuditLimit = 3 // failed audits of one and the same workspace
 	tamperLimit    = 2 // audits refused because pinned files changed
@@ -56,7 +53,7 @@ type Spec struct {
 	Checks         []Check       `json:"checks"`
 	Protect        []string      `json:"protect,omitempty"` // globs of further files to pin
 	AllowTestEdits bool          `json:"allow_test_edits,omitempty"`
-	CheckTimeout   time.Duration `json:"check_timeout_ns,omitempty"`
+	CheckTimeout   time.Duration `json:"check_timeout_ns,omitempty"` // of one run; ten minutes if zero
 }
 
 // A Check is a shell command that must exit 0.

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/muse/muse/goals"
+	"github.com/muse/muse/goals/unconfined"
 )
 
 // TestMain keeps checks away from the real home folder, but lets go reuse its builds.
@@ -51,7 +52,7 @@ func newProject(t *testing.T, setup string) *project {
 	p := &project{TB: t, answer: agrees}
 	p.Workspace, p.Store = t.TempDir(), filepath.Join(t.TempDir(), "pins")
 	p.Run = func(ctx context.Context, run goals.Run) (goals.Outcome, error) {
-		return goals.Unconfined(p.Workspace)(ctx, run)
+		return unconfined.Runner(p.Workspace)(ctx, run)
 	}
 	p.Judge = func(_ context.Context, _, evidence string) (string, error) {
 		p.evidence = append(p.evidence, evidence)
