@@ -11,21 +11,21 @@ import (
 	"github.com/muse/muse/reconciler"
 )
 
-// Kind says how a plug-in comes by its advice.
-type Kind string
+// PluginKind says how a plug-in comes by its advice.
+type PluginKind string
 
 // The kinds.
 const (
-	Advice  Kind = "advice"  // the body is the advice
-	Prompt  Kind = "prompt"  // the body is a brief for a model
-	Command Kind = "command" // a command reads JSON and prints proposals
+	AdvicePlugin  PluginKind = "advice"  // the body is the advice
+	PromptPlugin  PluginKind = "prompt"  // the body is a brief for a model
+	CommandPlugin PluginKind = "command" // a command reads JSON and prints proposals
 )
 
 // A Plugin is an observer that an OBSERVER.md describes. docs/observers.md has the format.
 type Plugin struct {
 	Name        string
 	Description string
-	Kind        Kind
+	Kind        PluginKind
 	On          Moment
 	Command     string
 
@@ -40,7 +40,7 @@ type Plugin struct {
 // Trusting and confining the command is the Runner's job.
 type Runner func(ctx context.Context, command string, input []byte) (output []byte, err error)
 
-// Observer returns the plug-in as an observer, which cannot hold a stop. Only a Command needs run.
+// Observer returns the plug-in as an observer, which cannot hold a stop. Only a CommandPlugin needs run.
 func (p Plugin) Observer(run Runner) Observer {
 	o := Observer{Name: p.Name, Doc: p.Description, On: p.On, Timeout: p.timeout}
 	o.Run = func(ctx context.Context, pass *Pass) ([]reconciler.Proposal, error) {
@@ -48,9 +48,9 @@ func (p Plugin) Observer(run Runner) Observer {
 		switch {
 		case !due:
 			return nil, nil
-		case p.Kind == Command:
+		case p.Kind == CommandPlugin:
 			return p.runCommand(ctx, run, pass, calls)
-		case p.Kind == Prompt:
+		case p.Kind == PromptPlugin:
 			pass.Consult(true, func(ctx context.Context, model Model) ([]reconciler.Proposal, error) {
 				a, err := ask(ctx, model, promptText("plugin")+p.body, pass.request(), account(calls), section("reply", text.Clip(pass.Reply, maxPrompt)))
 				return a.advice(reconciler.Proposal{Priority: p.priority}), err

@@ -44,9 +44,9 @@ func ParsePlugin(name string, content []byte) (Plugin, error) {
 	}
 	p.On = cmp.Or(p.On, Stepped)
 	if p.Command != "" {
-		p.Kind, p.timeout = cmp.Or(p.Kind, Command), cmp.Or(p.timeout, commandTimeout)
+		p.Kind, p.timeout = cmp.Or(p.Kind, CommandPlugin), cmp.Or(p.timeout, commandTimeout)
 	}
-	p.Kind = cmp.Or(p.Kind, Advice)
+	p.Kind = cmp.Or(p.Kind, AdvicePlugin)
 	return p, p.check()
 }
 
@@ -56,7 +56,7 @@ func (p *Plugin) set(f frontmatter.Field) (err error) {
 	case f.Is("description"):
 		p.Description = f.Text()
 	case f.Is("kind"):
-		if p.Kind = Kind(strings.ToLower(f.Word())); !slices.Contains([]Kind{Advice, Prompt, Command}, p.Kind) {
+		if p.Kind = PluginKind(strings.ToLower(f.Word())); !slices.Contains([]PluginKind{AdvicePlugin, PromptPlugin, CommandPlugin}, p.Kind) {
 			err = fmt.Errorf("the kind %q is unknown; use advice, prompt or command", f.Word())
 		}
 	case f.Is("on"):
@@ -87,13 +87,13 @@ func (p *Plugin) set(f frontmatter.Field) (err error) {
 }
 
 func (p *Plugin) check() error {
-	limit := map[Kind]int{Advice: maxFixedAdvice, Prompt: maxBrief}[p.Kind]
+	limit := map[PluginKind]int{AdvicePlugin: maxFixedAdvice, PromptPlugin: maxBrief}[p.Kind]
 	switch {
-	case (p.Kind == Command) != (p.Command != ""):
+	case (p.Kind == CommandPlugin) != (p.Command != ""):
 		return errors.New("the kind command and the field command go together; give both or neither")
 	case p.On == Prompted && p.needsCall():
 		return errors.New("paths and tools describe tool calls, and none has run at the moment prompted; use on: stepped")
-	case p.Kind == Command:
+	case p.Kind == CommandPlugin:
 		return nil
 	case p.body == "":
 		return fmt.Errorf("it has no %s; write that below the front matter", p.Kind)

@@ -64,15 +64,15 @@ func (r roster) runner() *plugin.Runner {
 }
 
 type listedObserver struct {
-	Name        string         `json:"name"`
-	Description string         `json:"description"`
-	Scope       skills.Scope   `json:"scope"`
-	Kind        observers.Kind `json:"kind,omitempty"`
-	Path        string         `json:"path,omitempty"`
-	On          string         `json:"on"`
-	Mode        observers.Mode `json:"mode"`
-	Muted       bool           `json:"muted"`
-	Blocked     string         `json:"blocked,omitempty"` // why it does not run
+	Name        string               `json:"name"`
+	Description string               `json:"description"`
+	Scope       skills.Scope         `json:"scope"`
+	Kind        observers.PluginKind `json:"kind,omitempty"`
+	Path        string               `json:"path,omitempty"`
+	On          string               `json:"on"`
+	Mode        observers.Mode       `json:"mode"`
+	Muted       bool                 `json:"muted"`
+	Blocked     string               `json:"blocked,omitempty"` // why it does not run
 }
 
 func (r roster) list() (listed []listedObserver) {

@@ -69,7 +69,7 @@ func (r roster) commands(names []string) ([]plugin.Plugin, error) {
 		}
 	}
 	return slices.DeleteFunc(r.plugins, func(p plugin.Plugin) bool {
-		return p.Kind != observers.Command || len(names) > 0 && !slices.Contains(names, p.Name)
+		return p.Kind != observers.CommandPlugin || len(names) > 0 && !slices.Contains(names, p.Name)
 	}), nil
 }
 

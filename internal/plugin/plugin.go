@@ -112,7 +112,7 @@ func (l *loader) read(p *Plugin) error {
 	} else if err != nil {
 		return err
 	}
-	if p.Plugin, err = observers.ParsePlugin(name, []byte(content)); err != nil || p.Kind != observers.Command {
+	if p.Plugin, err = observers.ParsePlugin(name, []byte(content)); err != nil || p.Kind != observers.CommandPlugin {
 		return err
 	}
 	if p.Files, err = readFolder(p.Dir); err != nil {

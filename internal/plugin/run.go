@@ -34,7 +34,7 @@ type Runner struct {
 // Observer returns a plug-in as an observer, or says why it may not run.
 func (r *Runner) Observer(p Plugin) (observers.Observer, error) {
 	switch {
-	case p.Kind != observers.Command:
+	case p.Kind != observers.CommandPlugin:
 	case !p.Trusted:
 		return observers.Observer{}, fmt.Errorf("its command is new or has changed; review it with `muse observers trust %s`", p.Name)
 	case r.Policy.Disabled:
