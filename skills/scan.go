@@ -29,6 +29,7 @@ type sighting struct {
 	root      *Root
 	file      fileID
 	cacheable bool
+	cached    bool // its header came from the cache
 }
 
 // isCopyOf reports whether the skill was imported from another root of the same project.
@@ -99,7 +100,7 @@ func (r *Root) sight(at location, cached map[string]*header, now time.Time) sigh
 	}
 	sum, id, settled := stamp(at, now)
 	if h := cached[at.file]; h != nil && h.Stamp == sum {
-		return sighting{h, r, id, true}
+		return sighting{header: h, root: r, file: id, cacheable: true, cached: true}
 	}
 	h := r.readHeader(at)
 	if h.Stamp = sum; !settled {
@@ -107,7 +108,7 @@ func (r *Root) sight(at location, cached map[string]*header, now time.Time) sigh
 	}
 	// A failure to read may pass without any change to the file.
 	failed := h.Summary.ID == "" || slices.ContainsFunc(h.Diagnostics, func(d Diagnostic) bool { return d.Path != at.file })
-	return sighting{&h, r, id, settled && !failed}
+	return sighting{header: &h, root: r, file: id, cacheable: settled && !failed}
 }
 
 func refreshCache(file string, cached map[string]*header, found []sighting) {
@@ -116,7 +117,7 @@ func refreshCache(file string, cached map[string]*header, found []sighting) {
 	for _, f := range found {
 		if f.cacheable {
 			headers = append(headers, f.header)
-			changed = changed || cached[f.Summary.Path] != f.header
+			changed = changed || !f.cached
 		}
 	}
 	if changed || len(headers) != len(cached) {

@@ -18,16 +18,18 @@ func manySkills(t testing.TB, n int) Root {
 	return library.root(t, User)
 }
 
-// Reading one skill takes about 150 allocations, so the limit also shows that none is read.
 func TestAWarmStartDoesLittleForEachSkill(t *testing.T) {
 	const n, allowed = 100, 90 // 56 are made, and 71 under the race detector
 	roots, scanner, later := []Root{manySkills(t, n)}, Scanner{CacheDir: t.TempDir()}, time.Now().Add(time.Hour)
+	uncached := 0
 	start := func() {
 		c, _ := scanner.scan(later, roots)
 		c.Listing(16_000)
 		c.Warm()
+		uncached = c.Uncached()
 	}
 	start()
+	equal(t, uncached, n)
 	caches, _ := filepath.Glob(filepath.Join(scanner.CacheDir, "*"))
 	equal(t, len(caches), 2)
 	for _, cache := range caches {
@@ -40,6 +42,7 @@ func TestAWarmStartDoesLittleForEachSkill(t *testing.T) {
 		must(t, err)
 		equal(t, after.ModTime(), before.ModTime())
 	}
+	equal(t, uncached, 0)
 }
 
 func BenchmarkScan(b *testing.B) {

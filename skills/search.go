@@ -78,6 +78,16 @@ func (c *Catalog) Warm() {
 	})
 }
 
+// Uncached counts the skills that the scan had to read. [Catalog.Warm] will most likely have to index as many.
+func (c *Catalog) Uncached() (n int) {
+	for _, e := range c.entries {
+		if !e.source.cached {
+			n++
+		}
+	}
+	return n
+}
+
 // searchable leaves a skill whose body cannot be read findable by its header.
 func (e *entry) searchable() (rank.Doc, error) {
 	doc, _ := e.source.root.readDocument(e.Path, maxFileSize)

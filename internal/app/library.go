@@ -21,6 +21,7 @@ import (
 
 const (
 	coldIndexWait   = 50 * time.Millisecond // lets recall reach the first request while a small index is built
+	smallIndex      = 300                   // skills; more could not be indexed within that wait
 	faultsAnnounced = 5
 )
 

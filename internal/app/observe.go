@@ -97,6 +97,9 @@ func (s *run) wireAdvice() {
 }
 
 func (s *run) awaitIndex() {
+	if s.library.Catalog.Uncached() > smallIndex {
+		return
+	}
 	select {
 	case <-s.indexed:
 	case <-time.After(coldIndexWait):

@@ -2,13 +2,17 @@
 package main
 
 import (
+	"context"
+	"debug/elf"
 	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 )
 
 // insideVariable holds the prepared folder, in the copy of this program that runs without a network.
@@ -35,10 +39,11 @@ func isolate(codex string, rounds int) error {
 	if rounds < 1 {
 		return errors.New("-rounds must be at least 1")
 	}
-	codex, err := exec.LookPath(codex)
+	binary, err := elf.Open(codex) // npm's launcher would add the start of Node.js to Codex's times
 	if err != nil {
 		return fmt.Errorf("-codex must name Codex's native binary; docs/performance.md says how to install it (%w)", err)
 	}
+	binary.Close()
 	if codex, err = filepath.Abs(codex); err != nil {
 		return err
 	}
@@ -46,6 +51,8 @@ func isolate(codex string, rounds int) error {
 	if err != nil {
 		return err
 	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM) // so that the folder is removed
+	defer stop()
 	dir, err := os.MkdirTemp("", "muse-bench-")
 	if err != nil {
 		return err
@@ -53,7 +60,7 @@ func isolate(codex string, rounds int) error {
 	defer os.RemoveAll(dir)
 
 	log.Print("Building muse, and writing the workspaces")
-	build := exec.Command("go", "build", "-trimpath", "-o", dir, "github.com/muse/muse/cmd/muse")
+	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", dir, "github.com/muse/muse/cmd/muse")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	if err := build.Run(); err != nil {
 		return fmt.Errorf("cannot build muse; run this within its clone (%w)", err)
@@ -61,7 +68,7 @@ func isolate(codex string, rounds int) error {
 	if err := writeWorkspaces(dir); err != nil {
 		return err
 	}
-	inside := exec.Command("bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent", self, "-codex", codex, "-rounds", fmt.Sprint(rounds))
+	inside := exec.CommandContext(ctx, "bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent", self, "-codex", codex, "-rounds", fmt.Sprint(rounds))
 	inside.Env = []string{insideVariable + "=" + dir, "HOME=" + dir, "PATH=" + os.Getenv("PATH")}
 	inside.Stdout, inside.Stderr = os.Stdout, os.Stderr
 	return inside.Run()

@@ -25,7 +25,7 @@ func measure(dir, codexPath string, rounds int) error {
 	defer b.server.Close()
 	version, err := b.codex(placeOf(dir, "skills", 0), "--version").Output()
 	if err != nil {
-		return fmt.Errorf("%s is not Codex's native binary: %w", codexPath, err)
+		return fmt.Errorf("cannot run %s: %w", codexPath, err)
 	}
 	fmt.Printf("Against %s, on %d cores, in %d rounds:\n\n%s", bytes.TrimSpace(version), runtime.NumCPU(), rounds, heading)
 	// The starts come first, while this process is small: Linux counts a parent's peak memory towards its child's.
