@@ -98,7 +98,7 @@ func (s *run) sandboxPolicy() sandbox.Policy {
 func (p Place) SandboxPolicy() sandbox.Policy {
 	policy := sandbox.Policy{
 		Workspace: p.Workspace.Dir, RepoRoot: p.Workspace.RepoRoot, Home: p.Paths.Home, CacheDir: p.Paths.Cache,
-		Hidden: p.Paths.Private(), Env: os.Environ(), SecretVariables: llm.KeyVariables(),
+		Own: []string{p.Paths.Config, p.Paths.Data}, Hidden: p.Paths.Private(), Env: os.Environ(), SecretVariables: llm.KeyVariables(),
 	}
 	for _, root := range skills.UserRoots(p.Paths.Home, p.Paths.Config) {
 		policy.Readable = append(policy.Readable, root.Dir)

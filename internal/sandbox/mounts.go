@@ -83,12 +83,14 @@ func (v *view) hostSockets() (paths []string) {
 }
 
 // ownFolders are muse's folders inside the workspace, as when that is the home folder.
-// A command that could change them would choose what the next one has mounted.
-func (s *Sandbox) ownFolders() []string {
-	if dir := realPath(s.policy.CacheDir); s.policy.CacheDir != "" && beneath(s.view().workspace, dir) {
-		return []string{dir}
+// A command that could change them would choose what the next one has mounted, or the next session's settings.
+func (s *Sandbox) ownFolders() (inside []string) {
+	for _, path := range append([]string{s.policy.CacheDir}, s.policy.Own...) {
+		if dir := realPath(path); path != "" && beneath(s.view().workspace, dir) {
+			inside = append(inside, dir)
+		}
 	}
-	return nil
+	return inside
 }
 
 // pins make a mount point of each folder in root that is above a mount or a guarded link,

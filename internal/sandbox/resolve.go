@@ -58,7 +58,7 @@ func (s *Sandbox) resolveWrite(path string, r reach, kept string) (string, error
 		return "", fmt.Errorf("%s leads outside the workspace, and the sandbox allows writes only in %s and new files in %s; %s",
 			path, s.view().workspace, s.tempInWords(), liftHint)
 	case r.protects(host) || slices.ContainsFunc(s.ownFolders(), func(dir string) bool { return withinFold(dir, host) }):
-		return "", fmt.Errorf("%s is protected: the sandbox keeps %s and muse's caches read-only; %s", path, kept, liftHint)
+		return "", fmt.Errorf("%s is protected: the sandbox keeps %s and muse's own folders read-only; %s", path, kept, liftHint)
 	}
 	return host, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -89,6 +90,9 @@ func (s *Sandbox) runGuarded(ctx context.Context, c Command) (Result, error) {
 		return Result{}, err
 	}
 	defer s.writers.Release(share)
+	for _, dir := range s.ownFolders() {
+		_ = os.MkdirAll(dir, 0o700) // only what exists can be mounted
+	}
 	r := reachOf()
 	g := s.startGuard(r)
 	result, err := s.runConfined(ctx, c, func(around []mount, cache string) []mount {

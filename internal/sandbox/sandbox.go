@@ -24,6 +24,7 @@ type Policy struct {
 	CacheOf   string // another workspace, with links resolved, whose build caches this one shares; or ""
 
 	Readable []string // folders that stay visible even under /tmp or /run
+	Own      []string // muse's folders besides CacheDir, which stay read-only even inside the workspace
 	Hidden   []string // hidden along with the well-known credential stores under Home
 
 	Env             []string // the environment that a command's is made from
