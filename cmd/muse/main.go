@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -58,7 +59,8 @@ func run(args []string) int {
 	return int(c.fail(event.AsFailure(err, "failed")))
 }
 
-// cancelOnSignal lets the first signal end the run in good order. A second one kills it.
+// cancelOnSignal lets the first signal end the run in good order. Only a later Ctrl-C kills it,
+// since a wrapper such as timeout sends one signal twice: to the process, and then to its group.
 func cancelOnSignal() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
@@ -68,7 +70,7 @@ func cancelOnSignal() context.Context {
 	}
 	go func() {
 		received := <-signals
-		signal.Stop(signals)
+		time.AfterFunc(time.Second, func() { signal.Reset(syscall.SIGINT) })
 		cancel(signalled{received.(syscall.Signal)})
 	}()
 	return ctx

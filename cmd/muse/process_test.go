@@ -144,6 +144,7 @@ func stopMidCommand(m machine, signal syscall.Signal, args ...string) (int, []se
 	if _, err := io.ReadAll(held); err != nil {
 		m.t.Fatal(err)
 	}
+	_ = process.Signal(syscall.SIGTERM) // a repeat, as timeout sends, must not cut the ending short
 	return wait()
 }
 
