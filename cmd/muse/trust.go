@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/muse/muse/internal/app"
 	"github.com/muse/muse/internal/config"
 )
 
@@ -22,6 +23,10 @@ func (c *cli) trustCommand() *cobra.Command {
 			}
 			if err := config.SetTrusted(place.Paths, place.Workspace, !revoke); err != nil {
 				return err
+			}
+			if !revoke {
+				place.Workspace.Trusted = true
+				defer c.noteHooks(place)
 			}
 			result := struct {
 				Workspace string   `json:"workspace"`
@@ -42,4 +47,13 @@ func (c *cli) trustCommand() *cobra.Command {
 	}
 	command.Flags().BoolVar(&revoke, "revoke", false, "take the trust back")
 	return command
+}
+
+// noteHooks names the hooks that still will not run, since they need trust of their own.
+func (c *cli) noteHooks(place app.Place) {
+	for _, f := range checkHooks(place) {
+		if f.Status != "ok" {
+			c.notify("%s", f.Message)
+		}
+	}
 }

@@ -109,7 +109,7 @@ func (r *request) read(prompt string, catalog *skills.Catalog, workspace string)
 		}
 		err = r.invoke(catalog, strings.TrimLeft(name, "/$"), rest)
 	case slices.Contains(reservedCommands, command):
-		return fmt.Errorf("/%[1]s is the name of a session command that exec does not offer; /skill %[1]s invokes a skill of that name", command)
+		return fmt.Errorf("/%[1]s works only in the interactive session, which `muse` opens; /skill %[1]s invokes a skill of that name", command)
 	default:
 		if _, missing := catalog.Find(name); missing == nil || !isPath(word) {
 			err = r.invoke(catalog, name, rest)

@@ -105,7 +105,7 @@ func (t Target) Forget(ctx context.Context, first, last int) (removed string, er
 		passages := split(old)
 		i := slices.IndexFunc(passages, func(p Passage) bool { return p.StartLine <= first && first <= last && last <= p.EndLine })
 		if i < 0 {
-			return "", fmt.Errorf("no one passage of %s is there; `muse memory search` shows each passage's lines", t)
+			return "", fmt.Errorf("%s has no single passage at that place; `muse memory search` shows each passage's lines", t)
 		}
 		lines := strings.SplitAfter(old, "\n")
 		start, end := passages[i].StartLine-1, passages[i].EndLine

@@ -52,7 +52,7 @@ func TestReplaceAndForget(t *testing.T) {
 	holds(t, file, "\ufeffone\r\n\r\n2\r\nmore\r\n\r\nthree\r\n")
 	for _, lines := range [][2]int{{0, 0}, {2, 2}, {1, 3}, {4, 3}, {9, 9}} {
 		_, err = target.Forget(t.Context(), lines[0], lines[1])
-		refused(t, err, "no one passage")
+		refused(t, err, "no single passage")
 	}
 	if removed, err := target.Forget(t.Context(), 4, 4); removed != "2\nmore" {
 		t.Errorf("removed %q: %v", removed, err)

@@ -59,7 +59,7 @@ func withoutGoal(order Order) error {
 	switch {
 	case order.Verb != "":
 		return event.Misuse("no_goal", fmt.Errorf(
-			"this session has no open goal to %s; name the session with --session-id, or set a goal with --goal", order.Verb))
+			"this session has no open goal to %s; set one with /goal OBJECTIVE, or resume the session that has it", order.Verb))
 	case len(order.Spec.Checks)+len(order.Spec.Protect) > 0 || order.Spec.AllowTestEdits:
 		return event.Misuse("no_goal", errors.New("--check, --protect and --allow-test-edits belong to a goal; add --goal"))
 	}
