@@ -100,6 +100,8 @@ func (r *request) read(prompt string, catalog *skills.Catalog, workspace string)
 	case command == "help":
 		r.answer = strings.TrimSpace(helpText)
 		return nil
+	case command == "skills" && rest != "" && rest != "reload":
+		return errors.New("here /skills only lists them; see `muse skills --help` for the rest")
 	case command == "skills":
 		r.answer = invocable(catalog) // each run scans afresh, so this is /skills reload as well
 		return nil
