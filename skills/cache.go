@@ -1,16 +1,13 @@
 package skills
 
 import (
-	"bytes"
 	"encoding/binary"
-	"encoding/gob"
-	"hash/crc32"
-	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
+
+	"github.com/muse/muse/internal/cache"
 )
 
 // cacheVersion must change whenever the same files would give a different header.
@@ -55,28 +52,10 @@ func cacheFile(dir, kind, key string) string {
 
 // readCache returns the stored headers by path. A missing or damaged cache holds none.
 func readCache(file string) map[string]*header {
-	data, err := os.ReadFile(file)
-	if err != nil || len(data) < crc32.Size || binary.LittleEndian.Uint32(data) != crc32.ChecksumIEEE(data[crc32.Size:]) {
-		return nil
-	}
-	var headers []header
-	if gob.NewDecoder(bytes.NewReader(data[crc32.Size:])).Decode(&headers) != nil {
-		return nil
-	}
+	headers := cache.Read[[]header](file)
 	byPath := make(map[string]*header, len(headers))
 	for i := range headers {
 		byPath[headers[i].Summary.Path] = &headers[i]
 	}
 	return byPath
-}
-
-// writeCache ignores failure, which only costs time at the next start.
-func writeCache(file string, headers []*header) {
-	buffer := bytes.NewBuffer(make([]byte, crc32.Size))
-	if gob.NewEncoder(buffer).Encode(headers) != nil || os.MkdirAll(filepath.Dir(file), 0o700) != nil {
-		return
-	}
-	data := buffer.Bytes()
-	binary.LittleEndian.PutUint32(data, crc32.ChecksumIEEE(data[crc32.Size:]))
-	_ = renameio.WriteFile(file, data, 0o600)
 }

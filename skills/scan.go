@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/muse/muse/internal/cache"
 )
 
 // Scanner holds the options of a scan. The zero Scanner uses no cache and overrides nothing.
@@ -121,6 +123,6 @@ func refreshCache(file string, cached map[string]*header, found []sighting) {
 		}
 	}
 	if changed || len(headers) != len(cached) {
-		writeCache(file, headers)
+		cache.Write(file, headers)
 	}
 }

@@ -3,6 +3,7 @@ package memory
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"path"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/muse/muse/internal/cache"
 	"github.com/muse/muse/internal/rank"
 	"github.com/muse/muse/internal/text"
 )
@@ -131,7 +133,8 @@ func (s *Store) cacheFile(extension string) string {
 // updated indexes the entries, and reads only the notes that neither the snapshot nor the caches know.
 func (old *snapshot) updated(entries []entry, countsFile, rankFile string) *snapshot {
 	next := &snapshot{entries: entries, notes: make(map[entry]*lazyNote, len(entries))}
-	cached, counts := readCounts(countsFile), make(passageCounts, len(entries))
+	// Knowing how many passages each note has, a start can open the index without reading the notes.
+	cached, counts := cache.Read[map[string]int](countsFile), make(map[string]int, len(entries))
 	var sources []rank.Source
 	for _, e := range entries {
 		note := old.notes[e]
@@ -157,7 +160,9 @@ func (old *snapshot) updated(entries []entry, countsFile, rankFile string) *snap
 	for len(sources) < leastPassages {
 		sources = append(sources, rank.Source{Key: strconv.Itoa(len(sources)), Load: func() (rank.Doc, error) { return rank.Doc{}, nil }})
 	}
-	counts.save(countsFile, cached)
+	if !maps.Equal(counts, cached) {
+		cache.Write(countsFile, counts)
+	}
 	next.index = rank.Open(rankFile, sources)
 	return next
 }
