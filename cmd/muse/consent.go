@@ -10,13 +10,13 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/event"
-	"github.com/muse/muse/internal/plugin"
 	"github.com/muse/muse/internal/text"
 )
 
 // showFiles prints the files that are about to be trusted.
-func (c *cli) showFiles(dir string, files []plugin.File) {
+func (c *cli) showFiles(dir string, files []config.Script) {
 	for _, f := range files {
 		c.notify("── %s/%s (%s)", dir, f.Path, text.Count(len(f.Content), "byte"))
 		if content, err := text.Decode(f.Content); err == nil {

@@ -16,8 +16,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/muse/muse/internal/config"
+	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/session"
-	"github.com/muse/muse/internal/trace"
 )
 
 // Each folder here is a home and a project as a release left them, with sampleRoot for the folder that held both.
@@ -82,7 +82,7 @@ func TestStoredLogsOpenWhole(t *testing.T) {
 			return err
 		}
 		logs++
-		records, err := trace.Read(path)
+		records, err := event.ReadLog(path)
 		for _, r := range records {
 			var stored struct {
 				Payload struct{ Event map[string]any }

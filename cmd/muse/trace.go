@@ -18,7 +18,7 @@ func (p *pastSession) read(place app.Place) ([]session.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	records, err := trace.Read(entry.Path)
+	records, err := event.ReadLog(entry.Path)
 	if err != nil {
 		return nil, event.Fail("session_unusable", err)
 	}

@@ -1,6 +1,10 @@
 package config
 
-import "maps"
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+)
 
 // Digests is the path of a file that holds what the user has trusted by content.
 type Digests string
@@ -34,4 +38,21 @@ func (d Digests) Trust(name, digest string) error {
 		}
 		return f.set("trusted", all)
 	})
+}
+
+// A Script is a file that is trusted along with the command that runs it.
+type Script struct {
+	Path       string // within a plug-in's folder, or from the workspace's root
+	Content    []byte
+	Executable bool
+}
+
+// Digest stands for a command and the files that it runs.
+func Digest(command string, files []Script) string {
+	h := sha256.New()
+	fmt.Fprintf(h, "%q\n", command)
+	for _, f := range files {
+		fmt.Fprintf(h, "%q %t %x\n", f.Path, f.Executable, sha256.Sum256(f.Content))
+	}
+	return fmt.Sprintf("sha256:%x", h.Sum(nil))
 }

@@ -21,6 +21,12 @@ func Kinds() session.Kinds {
 	)
 }
 
+// ReadLog returns the records of the log at path, as far as they can be read.
+func ReadLog(path string) (records []session.Record, err error) {
+	err = session.ReadFile(path, Kinds(), func(r session.Record) { records = append(records, r) })
+	return records, err
+}
+
 // TurnStarted opens the handling of one prompt.
 type TurnStarted struct {
 	Provider  string       `json:"provider,omitempty"`

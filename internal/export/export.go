@@ -67,7 +67,7 @@ func write(w io.Writer, path string, redacted bool) error {
 	for i, name := range logs {
 		fmt.Fprintf(out, "%s\n"+`{"path":%s,"records":[`, comma(i), text.Quote(name))
 		if err := writeRecords(out, filepath.Join(dir, name), redacted); err != nil {
-			return fmt.Errorf("%s: %w", filepath.Join(dir, name), err)
+			return err
 		}
 		fmt.Fprint(out, "\n]}")
 	}
@@ -76,19 +76,13 @@ func write(w io.Writer, path string, redacted bool) error {
 }
 
 func writeRecords(out io.Writer, path string, redacted bool) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, err = session.Read(file, session.KindsOf(), func(r session.Record) {
+	return session.ReadFile(path, session.KindsOf(), func(r session.Record) {
 		line := string(bytes.TrimSpace(r.Line))
 		if redacted {
 			line = redactJSON(line)
 		}
 		fmt.Fprintf(out, "%s\n%s", comma(r.Sequence-1), line)
 	})
-	return err
 }
 
 func comma(before int) string {

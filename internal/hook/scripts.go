@@ -14,7 +14,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/muse/muse/internal/child"
-	"github.com/muse/muse/internal/plugin"
+	"github.com/muse/muse/internal/config"
 )
 
 const maxShownBytes = 1 << 20
@@ -26,8 +26,8 @@ var (
 
 // Scripts returns the workspace's scripts that the commands name, by their paths from its root.
 // They are trusted with the hooks, or the model could edit one and so run code outside the sandbox.
-func (s Source) Scripts() (scripts []plugin.File) {
-	found := map[string]plugin.File{}
+func (s Source) Scripts() (scripts []config.Script) {
+	found := map[string]config.Script{}
 	for _, h := range s.Hooks {
 		for _, argv := range s.calls(h.Command) {
 			argv = slices.DeleteFunc(argv, func(word string) bool { return strings.HasPrefix(word, "-") })
@@ -83,7 +83,7 @@ func (s Source) substitute(w io.Writer, c *syntax.CmdSubst) error {
 }
 
 // script reads the workspace's file that a word names, if it is executable or is known to be code.
-func (s Source) script(word string, isCode bool) (_ plugin.File, ok bool) {
+func (s Source) script(word string, isCode bool) (_ config.Script, ok bool) {
 	if !filepath.IsAbs(word) {
 		word = filepath.Join(s.dir, word)
 	}
@@ -93,9 +93,9 @@ func (s Source) script(word string, isCode bool) (_ plugin.File, ok bool) {
 	}
 	info, err := os.Stat(word)
 	if err != nil || !info.Mode().IsRegular() || !filepath.IsLocal(path) {
-		return plugin.File{}, false
+		return config.Script{}, false
 	}
-	f := plugin.File{Path: path, Executable: info.Mode()&0o111 != 0}
+	f := config.Script{Path: path, Executable: info.Mode()&0o111 != 0}
 	if !isCode && !f.Executable {
 		return f, false
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/fspath"
-	"github.com/muse/muse/internal/plugin"
 )
 
 // Scope says whose hooks a source holds.
@@ -113,7 +112,7 @@ func (s Source) isTrusted() (bool, error) {
 }
 
 // Trust lets the hooks run for as long as they, and the scripts that the user was shown, stay as they are.
-func (s Source) Trust(shown []plugin.File) error { return s.digests.Trust(s.identity(shown)) }
+func (s Source) Trust(shown []config.Script) error { return s.digests.Trust(s.identity(shown)) }
 
 // Revoke takes the trust back.
 func (s Source) Revoke() error {
@@ -123,12 +122,12 @@ func (s Source) Revoke() error {
 	return s.digests.Trust(s.localName(), "")
 }
 
-func (s Source) identity(scripts []plugin.File) (name, digest string) {
+func (s Source) identity(scripts []config.Script) (name, digest string) {
 	if name = s.Path; s.Scope == User && len(scripts) > 0 {
 		name = s.localName()
 	}
 	hooks, _ := json.Marshal(s.Hooks) // strings and finite numbers always encode
-	return name, plugin.Digest(string(hooks), scripts)
+	return name, config.Digest(string(hooks), scripts)
 }
 
 // localName lets user hooks that run a workspace's scripts be trusted in each workspace by itself.

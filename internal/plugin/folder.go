@@ -1,11 +1,12 @@
 package plugin
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/muse/muse/internal/config"
 )
 
 const (
@@ -13,15 +14,8 @@ const (
 	maxFolderBytes   = 1 << 20
 )
 
-// A File is one of a command plug-in's.
-type File struct {
-	Path       string // within the folder
-	Content    []byte
-	Executable bool
-}
-
 // readFolder refuses links, since what they lead to could change without the folder changing.
-func readFolder(dir string) (files []File, _ error) {
+func readFolder(dir string) (files []config.Script, _ error) {
 	folder, entries, size := os.DirFS(dir), 0, int64(0)
 	err := fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -43,23 +37,13 @@ func readFolder(dir string) (files []File, _ error) {
 			return fmt.Errorf("%s is not a plain file, so it cannot be trusted; put a copy in its place", path)
 		}
 		content, err := fs.ReadFile(folder, path)
-		files = append(files, File{path, content, info.Mode()&0o100 != 0})
+		files = append(files, config.Script{Path: path, Content: content, Executable: info.Mode()&0o100 != 0})
 		return err
 	})
 	return files, err
 }
 
-// Digest stands for a command and the files that it runs.
-func Digest(command string, files []File) string {
-	h := sha256.New()
-	fmt.Fprintf(h, "%q\n", command)
-	for _, f := range files {
-		fmt.Fprintf(h, "%q %t %x\n", f.Path, f.Executable, sha256.Sum256(f.Content))
-	}
-	return fmt.Sprintf("sha256:%x", h.Sum(nil))
-}
-
-func writeFolder(dir string, files []File) error {
+func writeFolder(dir string, files []config.Script) error {
 	for _, f := range files {
 		path, mode := filepath.Join(dir, f.Path), fs.FileMode(0o600)
 		if f.Executable {

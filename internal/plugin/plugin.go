@@ -30,7 +30,7 @@ type Plugin struct {
 	Dir   string
 
 	// Of a command: the whole folder as it was read, which is what is trusted and what runs.
-	Files   []File
+	Files   []config.Script
 	Digest  string
 	Trusted bool
 }
@@ -118,7 +118,7 @@ func (l *loader) read(p *Plugin) error {
 	if p.Files, err = readFolder(p.Dir); err != nil {
 		return err
 	}
-	p.Digest = Digest(p.Command, p.Files)
+	p.Digest = config.Digest(p.Command, p.Files)
 	trusted, err := l.paths.ObserverTrust().Trusted(p.Dir)
 	p.Trusted = trusted == p.Digest
 	return err

@@ -66,7 +66,7 @@ func TestTheExamplesSpeak(t *testing.T) {
 func TestTrustCoversTheWholeFolder(t *testing.T) {
 	for name, change := range map[string]func(dir string) error{
 		"edit":   func(dir string) error { return os.WriteFile(dir+"/check.sh", nil, 0o600) },
-		"add":    func(dir string) error { return writeFolder(dir, []File{{Path: "lib/.hidden"}}) },
+		"add":    func(dir string) error { return writeFolder(dir, []config.Script{{Path: "lib/.hidden"}}) },
 		"rename": func(dir string) error { return os.Rename(dir+"/check.sh", dir+"/other.sh") },
 		"mode":   func(dir string) error { return os.Chmod(dir+"/check.sh", 0o700) },
 		"link":   func(dir string) error { return os.Symlink("check.sh", dir+"/link") },
@@ -88,12 +88,12 @@ func TestTrustCoversTheWholeFolder(t *testing.T) {
 
 func TestCommandsAreBounded(t *testing.T) {
 	runner := runnerIn(t, t.TempDir())
-	if _, err := runner.run(t.Context(), []File{{Path: "x"}}, "yes", nil); err == nil || !strings.Contains(err.Error(), "over 256 KiB") {
+	if _, err := runner.run(t.Context(), []config.Script{{Path: "x"}}, "yes", nil); err == nil || !strings.Contains(err.Error(), "over 256 KiB") {
 		t.Errorf("endless output: %v", err)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if _, err := runner.run(ctx, []File{{Path: "x"}}, "tail -f x", nil); err == nil {
+	if _, err := runner.run(ctx, []config.Script{{Path: "x"}}, "tail -f x", nil); err == nil {
 		t.Error("a command outlived its timeout")
 	}
 }

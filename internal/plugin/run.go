@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/sandbox"
 	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/observers"
@@ -51,7 +52,7 @@ func (r *Runner) Close() {
 	defer r.runs.Unlock()
 }
 
-func (r *Runner) run(ctx context.Context, files []File, command string, input []byte) ([]byte, error) {
+func (r *Runner) run(ctx context.Context, files []config.Script, command string, input []byte) ([]byte, error) {
 	r.runs.RLock()
 	defer r.runs.RUnlock()
 	if ctx.Err() != nil {
@@ -66,7 +67,7 @@ func (r *Runner) run(ctx context.Context, files []File, command string, input []
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(writeFolder(filepath.Join(temp, copyName), files), writeFolder(temp, []File{{Path: inputName, Content: input}})); err != nil {
+	if err := errors.Join(writeFolder(filepath.Join(temp, copyName), files), writeFolder(temp, []config.Script{{Path: inputName, Content: input}})); err != nil {
 		return nil, err
 	}
 	var output capped

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 )
 
 const remedy = "mend the log, or start a new session"
@@ -50,4 +51,17 @@ func startsOurLog(line []byte) bool {
 	}
 	opening := fmt.Appendf(nil, `{"schema_version":%d,"sequence":1,`, schemaVersion)
 	return bytes.HasPrefix(line, opening) || bytes.HasPrefix(opening, line)
+}
+
+// ReadFile is Read for the log at path. It takes no lock, so the session may be running.
+func ReadFile(path string, kinds Kinds, visit func(Record)) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := Read(file, kinds, visit); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/muse/muse/internal/meter"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/text"
-	"github.com/muse/muse/internal/trace"
 )
 
 const idPrefix = "sub-"
@@ -151,7 +150,7 @@ func (ch *Child) commitMessage(end event.SubagentEnded) string {
 func (c *Crew) Recover() {
 	for _, child := range c.where(func(child *Child) bool { return unfinished(child) && !live(child) }) {
 		end := event.SubagentEnded{Status: event.Interrupted, Reason: "muse was cut off before it finished"}
-		records, _ := trace.Read(child.logPath()) // without a log, it was cut off
+		records, _ := event.ReadLog(child.logPath()) // without a log, it was cut off
 		for _, r := range records {
 			if terminal, ok := r.Event.(event.Terminal); ok {
 				end.Status, end.Reason, end.Answer = terminal.Status, terminal.Reason, terminal.Answer
