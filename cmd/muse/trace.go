@@ -64,7 +64,7 @@ func (c *cli) showTrace(t *trace.Trace) {
 	var rows [][]string
 	for _, o := range t.Observers {
 		row := []string{o.Name}
-		for _, n := range []int{o.Runs, o.Proposed, o.Accepted, o.Acted, o.Usage.Calls, o.Usage.InputTokens + o.Usage.OutputTokens} {
+		for _, n := range []int{o.Runs, o.Proposed, o.Accepted, o.Acted, o.Usage.Calls, o.Usage.Tokens()} {
 			row = append(row, strconv.Itoa(n))
 		}
 		rows = append(rows, append(row, o.Time.Round(10*time.Microsecond).String()))

@@ -21,7 +21,7 @@ var asidePrompt string
 type digest struct {
 	mu           sync.Mutex
 	conversation llm.Request // as of the last time that every call had its result
-	spent        map[string]event.Spent
+	spent        event.Spending
 	trace        trace.Trace
 }
 
@@ -31,10 +31,7 @@ func (d *digest) apply(r session.Record, transcript *agent.Transcript) {
 	d.trace.Apply(r)
 	switch e := r.Event.(type) {
 	case event.ModelUsage:
-		if d.spent == nil {
-			d.spent = map[string]event.Spent{}
-		}
-		d.spent[e.Spender] = d.spent[e.Spender].Plus(event.Spent{Calls: 1, Usage: e.Usage})
+		d.spent.Add(e)
 	case session.Speaker, session.Compacted:
 		if len(transcript.Unanswered()) == 0 {
 			d.conversation = transcript.Request()
@@ -43,7 +40,7 @@ func (d *digest) apply(r session.Record, transcript *agent.Transcript) {
 }
 
 // Usage returns what the whole session has spent, by spender.
-func (s *Session) Usage() map[string]event.Spent {
+func (s *Session) Usage() event.Spending {
 	s.digest.mu.Lock()
 	defer s.digest.mu.Unlock()
 	return maps.Clone(s.digest.spent)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -155,17 +154,15 @@ func (c *Console) usage(context.Context, string) error {
 		return nil
 	}
 	var rows [][]string
-	var total event.Spent
 	add := func(name string, s event.Spent) {
 		rows = append(rows, []string{
 			name, fmt.Sprint(s.Calls), style.Amount(s.InputTokens), style.Amount(s.CachedTokens), style.Amount(s.OutputTokens), cmp.Or(style.Cost(s.CostUSD), "unknown"),
 		})
 	}
-	for _, spender := range slices.Sorted(maps.Keys(usage)) {
-		total = total.Plus(usage[spender])
+	for _, spender := range usage.Spenders() {
 		add(spender, usage[spender])
 	}
-	if total.Estimated {
+	if total := usage.Total(); total.Estimated {
 		add("total, estimated", total)
 	} else {
 		add("total", total)

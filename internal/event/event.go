@@ -46,25 +46,6 @@ type Allowance struct {
 	Limits goals.Budget `json:"limits"`
 }
 
-// The spenders, apart from the observers, which go by their names.
-const (
-	Agent         = "agent"
-	Judge         = "judge"
-	ApprovalJudge = "approval_judge"
-	Compaction    = "compaction"
-	Subagent      = "subagent"
-	Aside         = "btw" // a side question, of which only the cost is logged
-)
-
-// OwnSpenders lists those.
-var OwnSpenders = []string{Agent, Judge, ApprovalJudge, Compaction, Subagent, Aside}
-
-// ModelUsage is what one model call spent.
-type ModelUsage struct {
-	Spender string `json:"spender"`
-	llm.Usage
-}
-
 // Note is something that the runtime tells the model.
 type Note struct {
 	About string `json:"about"`
@@ -179,7 +160,6 @@ func (ObserverEffort) Kind() string { return "observer_effort" }
 func (TurnStarted) Kind() string { return "turn_started" }
 func (Pursuit) Kind() string     { return "goal_pursued" }
 func (Allowance) Kind() string   { return "goal_allowance" }
-func (ModelUsage) Kind() string  { return "model_usage" }
 func (Note) Kind() string        { return "runtime_note" }
 func (Notice) Kind() string      { return "notice" }
 func (Todos) Kind() string       { return "todos_written" }

@@ -19,33 +19,16 @@ const (
 
 // Terminal is a turn's last record.
 type Terminal struct {
-	SessionID string           `json:"session_id,omitempty"` // empty if no log was kept
-	Status    Status           `json:"status"`
-	Reason    string           `json:"reason,omitempty"`
-	Answer    string           `json:"answer"`
-	Usage     map[string]Spent `json:"usage"` // in this turn, by spender
-	Goal      *Receipt         `json:"goal,omitempty"`
-	Error     *Failure         `json:"error,omitempty"`
+	SessionID string   `json:"session_id,omitempty"` // empty if no log was kept
+	Status    Status   `json:"status"`
+	Reason    string   `json:"reason,omitempty"`
+	Answer    string   `json:"answer"`
+	Usage     Spending `json:"usage"` // in this turn, by spender
+	Goal      *Receipt `json:"goal,omitempty"`
+	Error     *Failure `json:"error,omitempty"`
 }
 
 func (Terminal) Kind() string { return "terminal" }
-
-// Spent adds up model calls.
-type Spent struct {
-	Calls int `json:"calls"`
-	llm.Usage
-}
-
-// Plus returns the sum of both.
-func (s Spent) Plus(other Spent) Spent {
-	s.Calls += other.Calls
-	s.InputTokens += other.InputTokens
-	s.CachedTokens += other.CachedTokens
-	s.OutputTokens += other.OutputTokens
-	s.CostUSD += other.CostUSD
-	s.Estimated = s.Estimated || other.Estimated
-	return s
-}
 
 // A Receipt says where a goal stands, and on what evidence.
 type Receipt struct {

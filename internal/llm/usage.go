@@ -65,3 +65,6 @@ func (m Message) size() int {
 	}
 	return n
 }
+
+// Tokens counts those in and out, cached ones included.
+func (u Usage) Tokens() int { return u.InputTokens + u.OutputTokens }

@@ -31,7 +31,7 @@ type Meter struct {
 	mu         sync.Mutex
 	turn, goal Account
 	forGoal    bool
-	bySpender  map[string]event.Spent
+	bySpender  event.Spending
 	inFlight   map[string]int // by spender, the calls that have started and are not yet counted
 	last       time.Time      // of the latest record
 }
@@ -45,7 +45,7 @@ func (m *Meter) Apply(r session.Record) {
 	m.last = r.RecordedAt
 	switch e := r.Event.(type) {
 	case event.TurnStarted:
-		m.turn, m.forGoal, m.bySpender = Account{Limits: e.Limits}, false, map[string]event.Spent{}
+		m.turn, m.forGoal, m.bySpender = Account{Limits: e.Limits}, false, event.Spending{}
 		return
 	case event.Allowance:
 		m.goal = Account{Limits: e.Limits}
@@ -53,11 +53,9 @@ func (m *Meter) Apply(r session.Record) {
 		m.forGoal = true
 		m.goal.add(m.turn.Spent) // pinning took some of the goal's time
 	case event.ModelUsage:
-		if m.land(e.Spender); m.bySpender == nil { // a side question can come before the first turn
-			m.bySpender = map[string]event.Spent{}
-		}
-		spent.Steps, spent.Tokens, spent.CostUSD = 1, e.InputTokens+e.OutputTokens, e.CostUSD
-		m.bySpender[e.Spender] = m.bySpender[e.Spender].Plus(event.Spent{Calls: 1, Usage: e.Usage})
+		m.land(e.Spender)
+		spent.Steps, spent.Tokens, spent.CostUSD = 1, e.Tokens(), e.CostUSD
+		m.bySpender.Add(e)
 	}
 	m.turn.add(spent)
 	if m.forGoal {
@@ -136,7 +134,7 @@ func (m *Meter) Goal() Account {
 }
 
 // BySpender returns what this turn has spent.
-func (m *Meter) BySpender() map[string]event.Spent {
+func (m *Meter) BySpender() event.Spending {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return maps.Clone(m.bySpender)

@@ -3,8 +3,6 @@ package progress
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/muse/muse/goals"
@@ -19,15 +17,13 @@ func (p *Printer) terminal(t event.Terminal) {
 	if why := stopReasons[t.Reason]; why != "" && (t.Goal == nil || t.Goal.Reason != t.Reason) {
 		p.row("%s", strings.Replace(why, "%s", t.Answer, 1))
 	}
-	var total event.Spent
 	var others []string
-	for _, spender := range slices.Sorted(maps.Keys(t.Usage)) {
-		spent := t.Usage[spender]
-		if total = total.Plus(spent); spender != event.Agent {
-			others = append(others, fmt.Sprintf("%s %s, %d tokens", spender, text.Count(spent.Calls, "call"), spent.InputTokens+spent.OutputTokens))
+	for _, spender := range t.Usage.Spenders() {
+		if spent := t.Usage[spender]; spender != event.Agent {
+			others = append(others, fmt.Sprintf("%s %s, %d tokens", spender, text.Count(spent.Calls, "call"), spent.Tokens()))
 		}
 	}
-	if total.Calls > 0 {
+	if total := t.Usage.Total(); total.Calls > 0 {
 		p.row("Usage: %s", strings.Join(append(usage(total), others...), " · "))
 	}
 }

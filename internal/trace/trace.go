@@ -70,7 +70,7 @@ func (t *Trace) Apply(r session.Record) {
 	case event.ModelUsage:
 		if !slices.Contains(event.OwnSpenders, e.Spender) {
 			o := t.observer(e.Spender)
-			o.Usage = o.Usage.Plus(event.Spent{Calls: 1, Usage: e.Usage})
+			o.Usage = o.Usage.Plus(e.Spent())
 		}
 	case event.ObserverEffort:
 		t.observer(e.Observer).add(e)

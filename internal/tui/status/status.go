@@ -38,9 +38,9 @@ func (s *Status) Apply(r session.Record) {
 	_ = s.goal.Apply(r.Event) // other events change nothing
 	switch e := r.Event.(type) {
 	case event.ModelUsage:
-		call := event.Spent{Calls: 1, Usage: e.Usage}
+		call := e.Spent()
 		if s.total = s.total.Plus(call); e.Spender == event.Agent {
-			s.context = tokens(call)
+			s.context = call.Tokens()
 		} else if !slices.Contains(event.OwnSpenders, e.Spender) {
 			s.observed = s.observed.Plus(call)
 		}
@@ -56,8 +56,6 @@ func (s *Status) Apply(r session.Record) {
 		s.todos, s.subagents = nil, 0
 	}
 }
-
-func tokens(s event.Spent) int { return s.InputTokens + s.OutputTokens }
 
 // Task names what the model says that it is doing, or is "".
 func (s *Status) Task() string {
@@ -97,9 +95,9 @@ func (s *Status) spent() []string {
 	}
 	return []string{
 		look.Text(fmt.Sprintf("context %d%%", used)),
-		style.Dim.Text(style.Amount(tokens(s.total)) + " tokens"),
+		style.Dim.Text(style.Amount(s.total.Tokens()) + " tokens"),
 		style.Dim.Text(style.Cost(s.total.CostUSD)),
-		style.Dim.Text(fmt.Sprintf("observers %d%%", percent(tokens(s.observed), tokens(s.total)))),
+		style.Dim.Text(fmt.Sprintf("observers %d%%", percent(s.observed.Tokens(), s.total.Tokens()))),
 	}
 }
 
