@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/muse/muse/internal/subagent"
+	"github.com/muse/muse/internal/text"
 )
 
 func (c *Console) agents(_ context.Context, arguments string) error {
 	crew := c.current().Crew()
-	verb, rest := cutWord(arguments)
-	id, message := cutWord(rest)
+	verb, rest := text.CutWord(arguments)
+	id, message := text.CutWord(rest)
 	switch verb = strings.ToLower(verb); {
 	case verb == "":
 		c.screen.Say(bullets(strings.Split(crew.Status(), "\n")))

@@ -7,15 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/muse/muse/internal/app"
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/export"
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/internal/tree"
 	"github.com/muse/muse/internal/tui"
@@ -56,20 +54,13 @@ func commands() []command {
 
 // find returns the command that a message is, or else the zero one.
 func find(message string) (_ command, arguments string) {
-	word, arguments := cutWord(message)
+	word, arguments := text.CutWord(message)
 	for _, command := range commands() {
 		if strings.EqualFold(word, "/"+command.name) {
 			return command, arguments
 		}
 	}
 	return command{}, ""
-}
-
-func cutWord(s string) (word, rest string) {
-	if i := strings.IndexFunc(s, unicode.IsSpace); i >= 0 {
-		return s[:i], strings.TrimSpace(s[i:])
-	}
-	return s, ""
 }
 
 // forward is a command that the session reads itself, as it does for muse exec.
@@ -177,8 +168,8 @@ func (c *Console) export(_ context.Context, arguments string) error {
 		return errors.New("this session has no log to export")
 	}
 	name := strings.Trim(strings.Replace(arguments, "--redacted", "", 1), ` "'`)
-	path := c.resolve(cmp.Or(name, "muse-"+text.Head(id, shortID)+".json"))
-	if _, err := os.Lstat(path); err == nil {
+	path := fspath.Expand(c.options.Paths.Home, c.options.Workspace.Dir, cmp.Or(name, "muse-"+text.Head(id, shortID)+".json"))
+	if fspath.Exists(path) {
 		return fmt.Errorf("%s exists; name another file", c.tidy(path))
 	}
 	sum, err := export.WriteFile(path, log, strings.Contains(arguments, "--redacted"))
@@ -186,15 +177,4 @@ func (c *Console) export(_ context.Context, arguments string) error {
 		c.screen.Say("Wrote " + literal(c.tidy(path)) + "\nSHA-256 " + sum)
 	}
 	return err
-}
-
-// resolve reads a path as a shell in the workspace would.
-func (c *Console) resolve(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(c.options.Paths.Home, rest)
-	}
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(c.options.Workspace.Dir, path)
 }

@@ -19,7 +19,7 @@ func (c *Console) servers(ctx context.Context, _ string) error {
 	}
 	var lines []string
 	for _, s := range servers {
-		tools := strings.TrimSuffix(s.Summary()+": "+text.List(s.Tools, 8), ": ")
+		tools := text.Join(": ", s.Summary(), text.List(s.Tools, 8))
 		lines = append(lines, strings.Join(append([]string{tools}, s.Problems()...), " · "))
 	}
 	c.screen.Say(bullets(lines))

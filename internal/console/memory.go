@@ -14,7 +14,7 @@ const passagesShown = 8
 func (c *Console) memory(ctx context.Context, arguments string) error {
 	notes := c.current().Notes()
 	var lines []string
-	switch verb, rest := cutWord(arguments); {
+	switch verb, rest := text.CutWord(arguments); {
 	case strings.EqualFold(verb, "add"):
 		return c.addNote(ctx, notes, rest)
 	case verb == "":

@@ -20,7 +20,7 @@ func (c *Console) observers(_ context.Context, arguments string) error {
 		c.screen.Say(watcherTable(s) + "\n" + proposalTable(s) + "\n`/observers NAME off|local|auto|model|mute|unmute` changes one.")
 		return nil
 	}
-	name, setting := cutWord(strings.ToLower(strings.Replace(arguments, "=", " ", 1)))
+	name, setting := text.CutWord(strings.ToLower(strings.Replace(arguments, "=", " ", 1)))
 	if name == "mute" || name == "unmute" {
 		name, setting = setting, name
 	}

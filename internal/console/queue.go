@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/internal/tui"
 )
 
@@ -92,13 +93,13 @@ func (c *Console) sift() (steering, rest []string) {
 
 // isCommand tells !make and /plan from a message that opens with /etc/hosts or a /* comment.
 func isCommand(message string) bool {
-	word, _ := cutWord(message)
+	word, _ := text.CutWord(message)
 	return strings.HasPrefix(word, "!") || strings.HasPrefix(word, "/") && !strings.ContainsAny(word[1:], `/.*\`)
 }
 
 // namesSkill tells a message that opens with $plan from one that opens with $HOME or $5.
 func (c *Console) namesSkill(message string) bool {
-	word, _ := cutWord(message)
+	word, _ := text.CutWord(message)
 	if !strings.HasPrefix(word, "$") && !strings.HasPrefix(word, "/") {
 		return false
 	}
