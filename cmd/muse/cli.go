@@ -62,6 +62,13 @@ func (c *cli) notify(format string, args ...any) {
 	fmt.Fprintln(c.stderr, text.Printable(fmt.Sprintf(format, args...)))
 }
 
+// noteTrust says what an untrusted workspace did not contribute.
+func (c *cli) noteTrust(place app.Place) {
+	if notice := place.TrustNotice(); notice != "" {
+		c.notify("%s", notice)
+	}
+}
+
 // fail reports a failure and returns its exit code.
 func (c *cli) fail(failure *event.Failure) exitCode {
 	c.notify("muse: %s", failure.Message)

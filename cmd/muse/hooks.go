@@ -26,9 +26,7 @@ func (c *cli) hooks() (app.Place, []hook.Source, error) {
 	if err != nil {
 		return place, nil, err
 	}
-	if notice := place.TrustNotice(); notice != "" {
-		c.notify("%s", notice)
-	}
+	c.noteTrust(place)
 	sources, err := place.Hooks()
 	return place, sources, err
 }

@@ -40,9 +40,7 @@ func (c *cli) roster() (r roster, _ error) {
 	if r.Options, err = configured(place); err != nil {
 		return r, event.Misuse("usage", err)
 	}
-	if notice := place.TrustNotice(); notice != "" {
-		c.notify("%s", notice)
-	}
+	c.noteTrust(place)
 	r.plugins, r.faults = place.Plugins()
 	for _, fault := range r.faults {
 		c.notify("%s", fault)

@@ -29,9 +29,7 @@ func (c *cli) library() (app.Place, app.Library, error) {
 	if err != nil {
 		return place, app.Library{}, err
 	}
-	if notice := place.TrustNotice(); notice != "" {
-		c.notify("%s", notice)
-	}
+	c.noteTrust(place)
 	return place, app.LoadSkills(place), nil
 }
 

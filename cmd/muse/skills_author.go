@@ -12,7 +12,6 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
-	"github.com/muse/muse/internal/app"
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/skills"
@@ -114,47 +113,25 @@ func (c *cli) validateCommand() *cobra.Command {
 }
 
 func (c *cli) newCommand() *cobra.Command {
-	var scope string
 	command := &cobra.Command{
 		Use:     "new NAME",
 		Short:   "Start a skill from a template",
 		Example: "  muse skills new release-notes --scope project",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			place, err := c.place()
-			if err != nil {
-				return err
-			}
-			folder, err := skillsFolder(place, scope)
-			if err != nil {
-				return err
-			}
-			path, err := createSkill(folder, args[0])
-			if err != nil {
-				return err
-			}
-			if notice := place.TrustNotice(); notice != "" && scope == string(skills.Project) {
-				c.notify("%s", notice)
-			}
-			return c.report(struct {
-				ID   string `json:"id"`
-				Path string `json:"path"`
-			}{args[0], path}, func() { c.print("%s", path) })
-		},
 	}
-	command.Flags().StringVar(&scope, "scope", "user", "`SCOPE`: user or project")
-	return command
-}
-
-// skillsFolder returns where the skills of a scope are written.
-func skillsFolder(place app.Place, scope string) (string, error) {
-	switch skills.Scope(scope) {
-	case skills.User:
-		return filepath.Join(place.Paths.Config, "skills"), nil
-	case skills.Project:
-		return filepath.Join(place.Workspace.Root(), ".agents", "skills"), nil
-	}
-	return "", event.Misuse("usage", fmt.Errorf("--scope %q must be user or project", scope))
+	return c.storeCommand(command, func(run packRun, args []string) error {
+		path, err := createSkill(run.store.Dir(), args[0])
+		if err != nil {
+			return err
+		}
+		if run.scope == skills.Project {
+			c.noteTrust(run.place)
+		}
+		return c.report(struct {
+			ID   string `json:"id"`
+			Path string `json:"path"`
+		}{args[0], path}, func() { c.print("%s", path) })
+	})
 }
 
 func createSkill(folder, name string) (string, error) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -32,7 +31,7 @@ func (c *cli) importCommand() *cobra.Command {
 			return pack.Report{}, event.Misuse("usage", fmt.Errorf("--from must be %s", strings.Join(names, " or ")))
 		}
 		source := importer.Sources()[i]
-		found, err := source.Find(importEnv(run.place, run.scope))
+		found, err := source.Find(run.place.ImportEnv(run.scope))
 		if err != nil {
 			return pack.Report{}, event.Fail("unreadable_library", err)
 		}
@@ -46,23 +45,12 @@ func (c *cli) importCommand() *cobra.Command {
 	return command
 }
 
-func importEnv(place app.Place, scope skills.Scope) importer.Env {
-	env := importer.Env{Home: place.Paths.Home, Getenv: os.Getenv}
-	if scope == skills.Project {
-		env.Project = packProject(place)
-	}
-	return env
-}
-
 // importHints returns a line for each library that muse could import and has not.
 func importHints(place app.Place) (hints []string) {
-	for _, source := range place.Unimported() {
+	for _, source := range place.Unimported(skills.User) {
 		hints = append(hints, fmt.Sprintf("You have a %s library; `muse skills import --from %s` brings it here.", source.Doc, source.Name))
 	}
-	if !place.Workspace.Trusted || packProject(place) == place.Paths.Home {
-		return hints
-	}
-	for _, source := range importer.Unimported(importEnv(place, skills.Project), storeFor(place, skills.Project)) {
+	for _, source := range place.Unimported(skills.Project) {
 		hints = append(hints, fmt.Sprintf("This project has a %s library; `muse skills import --from %s --scope project` brings it here.", source.Doc, source.Name))
 	}
 	return hints

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -119,36 +118,17 @@ func (c *cli) storeCommand(command *cobra.Command, act func(packRun, []string) e
 		if run.place, err = c.place(); err != nil {
 			return err
 		}
-		run.store = storeFor(run.place, run.scope)
+		run.store = run.place.Store(run.scope)
 		return act(run, args)
 	}
 	return command
-}
-
-func storeFor(place app.Place, scope skills.Scope) pack.Store {
-	if scope == skills.Project {
-		return pack.ProjectStore(packProject(place))
-	}
-	return pack.UserStore(place.Paths.Config)
-}
-
-// packProject is the nearest folder that keeps skills, from the workspace up, or else the repository's top.
-func packProject(place app.Place) string {
-	for _, dir := range slices.Backward(place.Workspace.Folders()) {
-		for _, name := range []string{".agents/skills.lock.json", ".agents/skills", ".claude/skills", ".claude/commands", ".codex/skills", ".codex/prompts"} {
-			if fspath.Exists(dir, name) {
-				return dir
-			}
-		}
-	}
-	return place.Workspace.Root()
 }
 
 func hasLock(store pack.Store) bool { return fspath.Exists(store.LockFile()) }
 
 // mentionProjectLock helps whoever forgot --scope.
 func (c *cli) mentionProjectLock(command *cobra.Command, run packRun) {
-	if !command.Flags().Changed("scope") && hasLock(storeFor(run.place, skills.Project)) {
+	if !command.Flags().Changed("scope") && hasLock(run.place.Store(skills.Project)) {
 		c.notify("This is for your own skills; add --scope project for the project's.")
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/internal/tui/palette"
 	"github.com/muse/muse/internal/tui/prompt"
+	"github.com/muse/muse/skills"
 )
 
 const (
@@ -49,7 +50,7 @@ func (c *Console) open(ctx context.Context, start Start) (err error) {
 		c.screen.SetModel(noModel, 0)
 	}
 	if noSessions != nil {
-		c.report(c.offerImport(ctx, c.options.Unimported()))
+		c.report(c.offerImport(ctx, c.options.Unimported(skills.User)))
 	}
 	switch input := start.Input; {
 	case input.Goal.Objective != "" || len(input.Goal.Checks)+len(input.Goal.Protect) > 0:

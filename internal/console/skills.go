@@ -31,7 +31,7 @@ func (c *Console) skills(ctx context.Context, verb string) error {
 		c.sayList(lines, "The skills have no diagnostics.", "`muse skills list`")
 		return nil
 	case "import":
-		if sources := c.options.Unimported(); len(sources) > 0 {
+		if sources := c.options.Unimported(skills.User); len(sources) > 0 {
 			return c.offerImport(ctx, sources)
 		}
 		return errors.New("there is no Claude Code or Codex library that is not imported; `muse skills import` brings one up to date")
