@@ -3,20 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/muse/muse/internal/advice"
 	"github.com/muse/muse/internal/app"
-	"github.com/muse/muse/internal/event"
-	"github.com/muse/muse/internal/meter"
-	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/internal/trace"
 	"github.com/muse/muse/observers"
-	"github.com/muse/muse/skills"
 )
 
 // A replay is what one observer makes of a past session.
@@ -41,7 +35,7 @@ Questions for a model are only shown, unless --ask is given. The exit code is 1 
 				return err
 			}
 			catalog := app.LoadSkills(r.Place).Catalog
-			o, err := r.observer(args[0], catalog)
+			o, err := r.Observer(args[0], catalog)
 			if err != nil {
 				return err
 			}
@@ -52,7 +46,7 @@ Questions for a model are only shown, unless --ask is given. The exit code is 1 
 			result := &replay{Trace: trace.New(), Questions: []string{}}
 			var model observers.Model
 			if ask {
-				if model, err = r.model(command.Context(), o.Name, result.Apply); err != nil {
+				if model, err = r.ModelFor(command.Context(), o.Name, result.Apply); err != nil {
 					return err
 				}
 			}
@@ -64,48 +58,6 @@ Questions for a model are only shown, unless --ask is given. The exit code is 1 
 	past.define(command)
 	command.Flags().BoolVar(&ask, "ask", false, "put its questions to the configured model, which spends tokens")
 	return command
-}
-
-// observer returns one that is switched on, whatever the settings say.
-func (r roster) observer(name string, catalog *skills.Catalog) (observers.Observer, error) {
-	o, err := r.find(name, catalog)
-	if o.Mode = r.Observers.Named[name]; o.Mode == observers.Off {
-		o.Mode = observers.Auto
-	}
-	return o, err
-}
-
-func (r roster) find(name string, catalog *skills.Catalog) (observers.Observer, error) {
-	for _, o := range advice.BuiltIn(advice.Sources{Catalog: catalog, Notes: r.Notes(), Workspace: r.Workspace.Dir}) {
-		if o.Name == name {
-			return o, nil
-		}
-	}
-	p, err := r.plugin(name)
-	if err != nil {
-		return observers.Observer{}, err
-	}
-	o, err := r.runner().Observer(p)
-	if err != nil {
-		return o, event.Fail("observer_not_run", fmt.Errorf("%s does not run: %w", name, err))
-	}
-	return o, nil
-}
-
-// model connects to the observers' model, under the configured limits, and passes what it spends to follow.
-func (r roster) model(ctx context.Context, name string, follow func(session.Record)) (observers.Model, error) {
-	model, err := r.ObserverModel(ctx, r.Model.Model)
-	if err != nil {
-		return nil, err
-	}
-	if model.Info.Provider == "echo" {
-		return nil, event.Misuse("usage", errors.New("the echo provider answers no questions; leave out --ask"))
-	}
-	model.Meter, model.Log = &meter.Meter{}, &session.Log{}
-	model.Log.Follow(model.Meter.Apply)
-	model.Log.Append(event.TurnStarted{Limits: meter.Overlay(meter.DefaultLimits, r.Limits)})
-	model.Log.Follow(follow)
-	return (&advice.Asker{Connect: func() (meter.Model, error) { return model, nil }}).For(name), nil
 }
 
 // noting keeps each question, and passes it on if there is a model.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/muse/muse/internal/app"
 	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/plugin"
 	"github.com/muse/muse/internal/text"
@@ -34,7 +35,7 @@ Trust covers a plug-in's whole folder, so any change there needs it again. With 
 			if err != nil {
 				return err
 			}
-			chosen, err := r.commands(names)
+			chosen, err := commandPlugins(r, names)
 			if err != nil {
 				return err
 			}
@@ -61,14 +62,14 @@ Trust covers a plug-in's whole folder, so any change there needs it again. With 
 	return command
 }
 
-// commands returns the command plug-ins among those named, or among all.
-func (r roster) commands(names []string) ([]plugin.Plugin, error) {
+// commandPlugins returns the command plug-ins among those named, or among all.
+func commandPlugins(r app.Roster, names []string) ([]plugin.Plugin, error) {
 	for _, name := range names {
-		if _, err := r.plugin(name); err != nil {
+		if _, err := r.Plugin(name); err != nil {
 			return nil, err
 		}
 	}
-	return slices.DeleteFunc(r.plugins, func(p plugin.Plugin) bool {
+	return slices.DeleteFunc(r.Loaded, func(p plugin.Plugin) bool {
 		return p.Kind != observers.CommandPlugin || len(names) > 0 && !slices.Contains(names, p.Name)
 	}), nil
 }

@@ -23,9 +23,9 @@ func (p Place) Plugins() ([]plugin.Plugin, []skills.Diagnostic) {
 	return plugin.Load(p.Paths, p.Workspace, append(advice.BuiltInNames(), event.OwnSpenders...))
 }
 
-// ObserverModel returns the model that observers ask: observer_model, or else the working one, at the same server.
+// observerModel returns the model that observers ask: observer_model, or else the working one, at the same server.
 // It announces no retries, since nobody waits for it.
-func (o Options) ObserverModel(ctx context.Context, working string) (meter.Model, error) {
+func (o Options) observerModel(ctx context.Context, working string) (meter.Model, error) {
 	options := o.Model
 	options.Model, options.OnRetry = cmp.Or(o.Settings.ObserverModel, working), nil
 	if o.Settings.ObserverModel != "" {
@@ -38,17 +38,19 @@ func (o Options) ObserverModel(ctx context.Context, working string) (meter.Model
 	return meter.Model{Next: client, Info: o.priced(client.Info())}, nil
 }
 
+func (o Options) pluginRunner() *plugin.Runner { return &plugin.Runner{Policy: o.sandboxPolicy()} }
+
 // work runs the loop with the observers beside it. Once it returns, none of them writes to the log.
 func (s *run) work(ctx context.Context) error {
 	asker := &advice.Asker{Started: s.started, Connect: sync.OnceValues(func() (meter.Model, error) {
-		model, err := s.ObserverModel(ctx, s.info.Model)
+		model, err := s.observerModel(ctx, s.info.Model)
 		model.Meter, model.Log = &s.meter, s.log
 		return model, err
 	})}
 	if !s.NoLog {
 		asker.Folder = s.folder
 	}
-	runner := &plugin.Runner{Policy: s.sandboxPolicy()}
+	runner := s.pluginRunner()
 	defer asker.Close()
 	defer runner.Close()
 

@@ -21,27 +21,12 @@ func (s *Session) chosen() observerChoices {
 	return s.choices
 }
 
-// A Watcher is an observer as the user has set it.
-type Watcher struct {
-	Name, Doc string
-	Mode      observers.Mode
-	Muted     bool
-}
-
 // Watchers lists the built-in observers and the plug-ins.
-func (s *Session) Watchers() (watchers []Watcher) {
+func (s *Session) Watchers() []Watcher {
 	chosen := s.chosen()
-	add := func(name, doc string, usual observers.Mode) {
-		watchers = append(watchers, Watcher{name, doc, chosen.modes.Of(name, usual), slices.Contains(chosen.muted, name)})
-	}
-	for _, o := range advice.BuiltIn(advice.Sources{}) {
-		add(o.Name, o.Doc, o.Mode)
-	}
-	plugins, _ := s.Plugins() // each turn announces the faults
-	for _, p := range plugins {
-		add(p.Name, p.Description, "")
-	}
-	return watchers
+	options := Options{Place: s.Place, Observers: chosen.modes, DisableSandbox: s.DisableSandbox}
+	options.Settings.MutedObservers = chosen.muted
+	return options.Roster().Watchers() // each turn announces the faults
 }
 
 // SetMode gives an observer a mode, from the next turn on.

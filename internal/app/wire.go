@@ -88,9 +88,10 @@ func (s *run) newSandbox() *sandbox.Sandbox {
 	return sandbox.New(policy)
 }
 
-func (s *run) sandboxPolicy() sandbox.Policy {
-	policy := s.SandboxPolicy()
-	policy.Network, policy.Disabled = s.Network, s.DisableSandbox
+// sandboxPolicy is the place's, as the user has loosened or tightened it.
+func (o Options) sandboxPolicy() sandbox.Policy {
+	policy := o.SandboxPolicy()
+	policy.Network, policy.Disabled = o.Network, o.DisableSandbox
 	return policy
 }
 
