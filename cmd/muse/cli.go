@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
+	"text/tabwriter"
 
 	"github.com/muse/muse/internal/app"
 	"github.com/muse/muse/internal/config"
@@ -78,6 +80,14 @@ func (c *cli) fail(failure *event.Failure) exitCode {
 	return exitFor(failure)
 }
 
+// failIf ends a command whose report has said what is wrong.
+func failIf(wrong bool) error {
+	if wrong {
+		return exitFailed
+	}
+	return nil
+}
+
 func exitFor(failure *event.Failure) exitCode {
 	if failure.Misuse {
 		return exitMisuse
@@ -87,3 +97,23 @@ func exitFor(failure *event.Failure) exitCode {
 
 // orEmpty makes a nil list encode as [].
 func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
+
+// table prints aligned rows, each cell on one line.
+func (c *cli) table(header string, rows [][]string) {
+	w := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, header)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = text.Line(cell, 500)
+		}
+		fmt.Fprintln(w, strings.Join(row, "\t"))
+	}
+	w.Flush()
+}
+
+func yesOrNo(is bool) string {
+	if is {
+		return "yes"
+	}
+	return "no"
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
@@ -46,10 +47,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 					c.print("%-7s  %-8s  %s", f.Status, f.Name, strings.ReplaceAll(f.Message, "\n", "\n"+strings.Repeat(" ", 19)))
 				}
 			})
-			if err == nil && slices.ContainsFunc(findings, func(f finding) bool { return f.Status == "error" }) {
-				return exitFailed
-			}
-			return err
+			return cmp.Or(err, failIf(slices.ContainsFunc(findings, func(f finding) bool { return f.Status == "error" })))
 		},
 	}
 }

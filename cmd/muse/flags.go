@@ -35,18 +35,6 @@ type sessionFlags struct {
 	noReminders, yolo        bool
 }
 
-// Flags that can also be set as MUSE_NAME or in settings.json, and those that can only be set in the file:
-// nothing in the environment loosens safety.
-var (
-	environmentFlags = []string{
-		"provider", "model", "base-url", "wire", "allow-http", "reasoning-effort", "context-window",
-		"max-model-steps", "token-budget", "max-cost", "timeout", "observer", "disable-reminders",
-	}
-	settingsOnlyFlags = []string{
-		"check-timeout", "approval-mode", "approval-judge", "sandbox-network", "allow-host", "disable-sandbox", "subagent-worktree-isolation",
-	}
-)
-
 func (f *sessionFlags) define(set *pflag.FlagSet) {
 	set.SortFlags = false
 	o, goal := &f.options, &f.input.Goal
@@ -89,84 +77,49 @@ func (f *sessionFlags) define(set *pflag.FlagSet) {
 
 // resolve fills in what the command line left out, from the environment and then the settings, and checks it all.
 func (f *sessionFlags) resolve(set *pflag.FlagSet, place app.Place) (app.Options, app.Input, error) {
-	typed, foreign := f.observers, foreignSettings(set, place.Settings)
+	typed := f.observers
 	f.options.ApprovalModeTyped, f.options.NetworkTyped = set.Changed("approval-mode") || f.yolo, set.Changed("sandbox-network")
-	for _, name := range slices.Concat(environmentFlags, settingsOnlyFlags) {
-		if err := layer(set.Lookup(name), place, slices.Contains(foreign, name)); err != nil {
-			return f.options, f.input, err
-		}
+	if err := fillIn(set, place); err != nil {
+		return f.options, f.input, err
 	}
 	f.observers = append(f.observers, typed...) // modes merge by name, and the last one wins
 
 	o := &f.options
 	o.Place, o.Model.Getenv = place, os.Getenv
 	o.NoApprovals, o.DisableSandbox = f.yolo, o.DisableSandbox || f.yolo
-	var errs [7]error
-	o.Model.Logins, errs[6] = config.Logins(place.Paths)
-	o.ApprovalMode, errs[0] = approval.ParseMode(f.approvalMode)
-	o.Network, errs[1] = sandbox.ParseNetwork(f.network)
-	o.Observers, errs[2] = f.observerModes(typed)
-	o.SessionID, errs[3] = sessionID(set.Changed("session-id"), o.SessionID)
-	o.ApprovalJudge, errs[4] = onOrOff("approval-judge", f.judge)
-	o.AllowHosts, errs[5] = parseHosts(f.hosts)
+	err := cmp.Or(f.parseWords(set, typed), f.checkValues(set))
 	if f.yolo {
 		o.ApprovalMode = approval.OnRequest
 	}
 	for _, command := range f.checks {
 		f.input.Goal.Checks = append(f.input.Goal.Checks, goals.Check{Command: command})
 	}
-	return f.options, f.input, cmp.Or(cmp.Or(errs[:]...), f.checkValues(set))
+	return f.options, f.input, err
 }
 
-// foreignSettings names the stored settings that describe another server than the one that was asked for,
-// so that a stored provider's key never goes to an address that was given for one run, nor the reverse.
-func foreignSettings(set *pflag.FlagSet, settings config.Settings) []string {
-	given := func(name, variable string) string {
-		return cmp.Or(set.Lookup(name).Value.String(), os.Getenv(variable))
+// parseWords turns the flags that are held as words into options, and reads the logins.
+func (f *sessionFlags) parseWords(set *pflag.FlagSet, typedObservers []string) (err error) {
+	o := &f.options
+	if o.ApprovalMode, err = approval.ParseMode(f.approvalMode); err != nil {
+		return err
 	}
-	provider, stored := given("provider", "MUSE_PROVIDER"), strings.Join(settings.Flag("provider"), "")
-	switch {
-	case stored == "":
-	case provider == "" && given("base-url", "MUSE_BASE_URL") != "":
-		return []string{"provider"}
-	case provider != "" && provider != stored:
-		return []string{"base-url", "model", "wire"}
+	if o.Network, err = sandbox.ParseNetwork(f.network); err != nil {
+		return err
 	}
-	return nil
-}
-
-// layer gives a flag its value from the settings and the environment, unless it was typed. A list gets all three.
-func layer(flag *pflag.Flag, place app.Place, skipSetting bool) error {
-	if _, isList := flag.Value.(pflag.SliceValue); flag.Changed && !isList {
-		return nil
+	if o.Observers, err = f.observerModes(typedObservers); err != nil {
+		return err
 	}
-	take := func(source, value string) error {
-		if value = strings.TrimSpace(value); value == "" {
-			return nil
-		}
-		if flag.Changed = true; flag.Value.Set(value) != nil {
-			return fmt.Errorf("%s is %q, which --%s does not take: it needs %s", source, value, flag.Name, valueKinds[flag.Value.Type()])
-		}
-		return nil
+	if o.SessionID, err = sessionID(set.Changed("session-id"), o.SessionID); err != nil {
+		return err
 	}
-	key := strings.ReplaceAll(flag.Name, "-", "_")
-	for _, value := range place.Settings.Flag(key) {
-		if skipSetting {
-			break
-		}
-		if err := take(key+" in "+place.Paths.Settings(), value); err != nil {
-			return err
-		}
+	if o.ApprovalJudge, err = onOrOff("approval-judge", f.judge); err != nil {
+		return err
 	}
-	if variable := "MUSE_" + strings.ToUpper(key); slices.Contains(environmentFlags, flag.Name) {
-		return take(variable, os.Getenv(variable))
+	if o.AllowHosts, err = parseHosts(f.hosts); err != nil {
+		return err
 	}
-	return nil
-}
-
-var valueKinds = map[string]string{
-	"int": "a whole number", "float64": "a number such as 2.5", "bool": "true or false",
-	"duration": "a duration such as 90s or 30m", "stringSlice": "NAME=MODE",
+	o.Model.Logins, err = config.Logins(o.Paths)
+	return err
 }
 
 func (f *sessionFlags) checkValues(set *pflag.FlagSet) error {
@@ -216,15 +169,6 @@ func sessionID(given bool, typed string) (string, error) {
 		return "", fmt.Errorf("--session-id %q is not a UUID; `uuidgen` makes one", typed)
 	}
 	return id.String(), nil
-}
-
-// configured returns the options that the environment and the settings give a run without flags.
-func configured(place app.Place) (app.Options, error) {
-	var flags sessionFlags
-	set := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.define(set)
-	options, _, err := flags.resolve(set, place)
-	return options, err
 }
 
 func onOrOff(name, value string) (bool, error) {

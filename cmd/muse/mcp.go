@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/muse/muse/internal/mcp"
@@ -23,10 +25,7 @@ func (c *cli) mcpCommand() *cobra.Command {
 			err = c.report(struct {
 				Servers []mcp.Status `json:"servers"`
 			}{servers.Status()}, func() { c.print("%s", servers) })
-			if err == nil && servers.Err() != nil {
-				return exitFailed
-			}
-			return err
+			return cmp.Or(err, failIf(servers.Err() != nil))
 		},
 	})
 	command.Example = "  muse mcp list"

@@ -52,7 +52,7 @@ Questions for a model are only shown, unless --ask is given. The exit code is 1 
 			}
 			o.Model = result.noting(model)
 			advice.Replay(command.Context(), records, o, catalog, result.Apply)
-			return cmp.Or(command.Context().Err(), c.report(result, func() { c.showReplay(result, ask) }), result.exitCode())
+			return cmp.Or(command.Context().Err(), c.report(result, func() { c.showReplay(result, ask) }), failIf(result.failed()))
 		},
 	}
 	past.define(command)
@@ -70,12 +70,7 @@ func (r *replay) noting(model observers.Model) observers.Model {
 	}
 }
 
-func (r *replay) exitCode() error {
-	if len(r.Observers) > 0 && r.Observers[0].Failures > 0 {
-		return exitFailed
-	}
-	return nil
-}
+func (r *replay) failed() bool { return len(r.Observers) > 0 && r.Observers[0].Failures > 0 }
 
 func (c *cli) showReplay(r *replay, asked bool) {
 	c.showTrace(r.Trace)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"os"
@@ -102,10 +103,7 @@ func (c *cli) validateCommand() *cobra.Command {
 				}
 				c.print("%s: %s, %s", text.Count(count, "skill"), text.Count(faults, "error"), text.Count(len(diagnostics)-faults, "warning"))
 			})
-			if err == nil && faults > 0 {
-				return exitFailed
-			}
-			return err
+			return cmp.Or(err, failIf(faults > 0))
 		},
 	}
 	command.Flags().BoolVar(&strict, "strict", false, "enforce the Agent Skills specification, and treat warnings as errors")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -51,10 +52,7 @@ func (c *cli) evalCommand() *cobra.Command {
 				recalleval.Score
 				Missed []string `json:"missed_thresholds"`
 			}{score, orEmpty(missed)}, func() { c.showScore(measures, score.Misses, missed) })
-			if err == nil && len(missed) > 0 {
-				return exitFailed
-			}
-			return err
+			return cmp.Or(err, failIf(len(missed) > 0))
 		},
 	}
 	command.Flags().SortFlags = false

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -88,19 +87,6 @@ func (c *cli) showListing(listing skills.Listing, diagnostics []skills.Diagnosti
 	}
 }
 
-// table prints aligned rows, each cell on one line.
-func (c *cli) table(header string, rows [][]string) {
-	w := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, header)
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = text.Line(cell, 500)
-		}
-		fmt.Fprintln(w, strings.Join(row, "\t"))
-	}
-	w.Flush()
-}
-
 func (c *cli) searchCommand() *cobra.Command {
 	var limit int
 	command := &cobra.Command{
@@ -133,11 +119,7 @@ func (c *cli) showMatches(matches []skills.Match) {
 	}
 	var rows [][]string
 	for _, m := range matches {
-		recall := "no"
-		if m.Recall {
-			recall = "yes"
-		}
-		rows = append(rows, []string{m.ID, fmt.Sprintf("%.2f", m.Score), recall, text.Line(m.Description, 80)})
+		rows = append(rows, []string{m.ID, fmt.Sprintf("%.2f", m.Score), yesOrNo(m.Recall), text.Line(m.Description, 80)})
 	}
 	c.table("ID\tSCORE\tRECALL\tDESCRIPTION", rows)
 }

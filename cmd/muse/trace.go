@@ -6,24 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/muse/muse/internal/app"
-	"github.com/muse/muse/internal/event"
-	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/internal/trace"
 )
-
-func (p *pastSession) read(place app.Place) ([]session.Record, error) {
-	entry, err := p.find(place)
-	if err != nil {
-		return nil, err
-	}
-	records, err := event.ReadLog(entry.Path)
-	if err != nil {
-		return nil, event.Fail("session_unusable", err)
-	}
-	return records, nil
-}
 
 func (c *cli) traceCommand() *cobra.Command {
 	var past pastSession
@@ -89,7 +74,7 @@ func (c *cli) showProposals(proposals []*trace.Proposal) {
 	for _, p := range proposals {
 		acted := "-"
 		if p.Acted != nil {
-			acted = map[bool]string{true: "yes", false: "no"}[*p.Acted]
+			acted = yesOrNo(*p.Acted)
 		}
 		rows = append(rows, []string{
 			strconv.Itoa(p.Turn), strconv.Itoa(p.After), p.Observer, string(p.Outcome), string(p.Reason), acted, text.Line(p.Text, 100),
