@@ -63,6 +63,9 @@ type Summary struct {
 // ModelVisible reports whether the skill is offered to the model in the listing, in search and by recall.
 func (s Summary) ModelVisible() bool { return s.Activation == On && !s.superseded }
 
+// UserInvocable reports whether the user can invoke the skill by its name.
+func (s Summary) UserInvocable() bool { return s.Activation != Off && !s.ModelOnly }
+
 // purpose is all that the header says about when to use the skill.
 func (s Summary) purpose() string {
 	if s.WhenToUse == "" {

@@ -117,7 +117,7 @@ func (c *cli) completePrompt(command *cobra.Command, args []string, typed string
 	case !strings.HasPrefix(typed, "/"):
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	return c.completeSkills("/", func(s skills.Summary) bool { return s.Activation != skills.Off && !s.ModelOnly })(command, args, typed)
+	return c.completeSkills("/", skills.Summary.UserInvocable)(command, args, typed)
 }
 
 func (c *cli) completeObserverMode(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -140,4 +141,9 @@ func (s *run) warmIndex(ctx context.Context) (wait func()) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+// Invocable lists the skills that the user can invoke.
+func (l Library) Invocable() []skills.Summary {
+	return slices.DeleteFunc(l.Catalog.All(), func(s skills.Summary) bool { return !s.UserInvocable() })
 }

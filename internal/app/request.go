@@ -151,7 +151,7 @@ func (r *request) invoke(catalog *skills.Catalog, name, arguments string) error 
 func (r *request) addMentions(catalog *skills.Catalog) error {
 	first, rest := text.CutWord(r.prompt)
 	for _, name := range skills.Mentions(r.prompt + "\n\n" + r.order.Spec.Objective) {
-		if summary, err := catalog.Find(name); err != nil || summary.Activation == skills.Off || summary.ModelOnly {
+		if summary, err := catalog.Find(name); err != nil || !summary.UserInvocable() {
 			continue
 		}
 		arguments := ""

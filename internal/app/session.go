@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/muse/muse/goals"
@@ -11,7 +10,6 @@ import (
 	"github.com/muse/muse/internal/mcp"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/subagent"
-	"github.com/muse/muse/skills"
 )
 
 // A Session is a run that lives for many turns, for a user who is present.
@@ -159,11 +157,6 @@ func (s *Session) Reload(ctx context.Context) error {
 	s.library = library
 	s.awaitWarm = s.warmIndex(ctx)
 	return nil
-}
-
-// Invocable lists the skills that the user can invoke.
-func (l Library) Invocable() []skills.Summary {
-	return slices.DeleteFunc(slices.Clone(l.Catalog.All()), func(s skills.Summary) bool { return s.Activation == skills.Off || s.ModelOnly })
 }
 
 // Close releases the session.
