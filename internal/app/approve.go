@@ -15,6 +15,7 @@ import (
 	"github.com/muse/muse/internal/subagent"
 	"github.com/muse/muse/internal/tool"
 	"github.com/muse/muse/internal/tool/dialog"
+	"github.com/muse/muse/internal/tool/memorytools"
 )
 
 func (s *run) wireGate() {
@@ -42,7 +43,7 @@ func (s *run) approve(ctx context.Context, name string, action tool.Action) sess
 	switch {
 	case name == dialog.SubmitPlanName:
 		call.Writes = nil // it only adds a file to the folder of plans
-	case !strings.HasSuffix(name, "_memory"):
+	case !memorytools.Includes(name):
 		call.Protected = slices.ContainsFunc(call.Writes, s.isProtected)
 	case slices.ContainsFunc(call.Writes, s.isTeamNote): // it reaches everyone's prompts, so it is held without a sandbox too
 		call.Protected = true

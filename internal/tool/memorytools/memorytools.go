@@ -24,6 +24,11 @@ func Tools(store *memory.Store) []tool.Tool {
 	}
 }
 
+// Includes reports whether a tool is one of those. An MCP server's may have much the same name.
+func Includes(name string) bool {
+	return name == "read_memory" || name == "add_memory" || name == "edit_memory"
+}
+
 type notes struct{ store *memory.Store }
 
 type readArgs struct {
