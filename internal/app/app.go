@@ -2,11 +2,8 @@
 package app
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"os"
-	"time"
 
 	"github.com/muse/muse/goals"
 	"github.com/muse/muse/internal/advice"
@@ -17,7 +14,6 @@ import (
 	"github.com/muse/muse/internal/gate"
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/memory"
-	"github.com/muse/muse/internal/meter"
 	"github.com/muse/muse/internal/pursuit"
 	"github.com/muse/muse/internal/sandbox"
 	"github.com/muse/muse/internal/session"
@@ -88,7 +84,7 @@ func Run(ctx context.Context, options Options, input Input) (event.Terminal, err
 	s.compactor.Transcript = &s.transcript
 	if request.needsModel() {
 		defer s.warmIndex(ctx)()
-		if err := s.connect(ctx, s.noteRetry); err != nil {
+		if s.connection, err = s.connect(ctx, s.Model); err != nil {
 			return event.Terminal{}, err
 		}
 		if err := s.loadHooks(s.Place); err != nil {
@@ -114,14 +110,13 @@ type run struct {
 	Options
 	state
 	extensions
+	connection
 
 	log       *session.Log
 	folder    string // the session's own
 	library   Library
 	notes     *memory.Store
 	indexed   <-chan struct{}
-	model     llm.Model
-	info      llm.Info
 	gate      *gate.Gate
 	box       *sandbox.Sandbox
 	shelf     skilltools.Shelf
@@ -132,33 +127,6 @@ type run struct {
 	// Only a subagent has these.
 	worktree  string // where it works, if it is isolated
 	usersTask string // what the user asked of its parent
-}
-
-func (s *run) connect(ctx context.Context, onRetry func(llm.Retry)) error {
-	s.model, s.info = s.Scripted, llm.Info{Model: "scripted"}
-	if s.Scripted == nil {
-		s.Model.OnRetry = onRetry
-		client, err := llm.Connect(ctx, s.Model)
-		if err != nil {
-			return err
-		}
-		s.model, s.info = client, client.Info()
-	}
-	s.info = s.priced(s.info)
-	s.ContextWindow = cmp.Or(s.ContextWindow, s.info.ContextWindow)
-	return meter.CheckPrice(s.Limits, s.info)
-}
-
-func (s *run) noteRetry(r llm.Retry) {
-	s.log.Append(event.Notice{Code: "retry", Text: fmt.Sprintf("%v; trying again in %v", r.Err, r.Wait.Round(100*time.Millisecond))})
-}
-
-// priced adds the price from the settings, if they have one.
-func (p Place) priced(model llm.Info) llm.Info {
-	if price, ok := p.Settings.Prices[model.Model]; ok {
-		model.Price = &price
-	}
-	return model
 }
 
 func (s *run) close() {

@@ -3,10 +3,8 @@ package app
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/muse/muse/goals"
-	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/sandbox"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/tool/shell"
@@ -27,21 +25,4 @@ func (s *run) runCheck(ctx context.Context, check goals.Run) (goals.Outcome, err
 	output, result, err := shell.Run(ctx, s.box, command)
 	effect.End(err != nil || result.ExitCode != 0)
 	return goals.Outcome{ExitCode: result.ExitCode, TimedOut: result.TimedOut, Output: output, OnCopy: result.Copied}, err
-}
-
-// judge returns a function that puts evidence to the model in a context of its own, without tools.
-func (s *run) judge(spender string) func(ctx context.Context, instructions, evidence string) (string, error) {
-	return func(ctx context.Context, instructions, evidence string) (string, error) {
-		reply, err := s.metered(spender).Complete(ctx, llm.Request{
-			System: instructions, Messages: []llm.Message{{Role: llm.User, Text: evidence}},
-		})
-		if s.info.Provider == "echo" {
-			return "", err // it would repeat any verdict that is written in the evidence
-		}
-		answers := []string{reply.Text}
-		for _, call := range reply.Calls {
-			answers = append(answers, call.Arguments)
-		}
-		return strings.Join(answers, "\n"), err
-	}
 }

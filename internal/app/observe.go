@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/muse/muse/internal/advice"
 	"github.com/muse/muse/internal/agent"
 	"github.com/muse/muse/internal/event"
-	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/meter"
 	"github.com/muse/muse/internal/plugin"
 	"github.com/muse/muse/observers"
@@ -21,21 +19,6 @@ import (
 // Plugins loads the observer plug-ins of this place.
 func (p Place) Plugins() ([]plugin.Plugin, []skills.Diagnostic) {
 	return plugin.Load(p.Paths, p.Workspace, append(advice.BuiltInNames(), event.OwnSpenders...))
-}
-
-// observerModel returns the model that observers ask: observer_model, or else the working one, at the same server.
-// It announces no retries, since nobody waits for it.
-func (o Options) observerModel(ctx context.Context, working string) (meter.Model, error) {
-	options := o.Model
-	options.Model, options.OnRetry = cmp.Or(o.Settings.ObserverModel, working), nil
-	if o.Settings.ObserverModel != "" {
-		options.ReasoningEffort = "" // it was chosen for another model
-	}
-	client, err := llm.Connect(ctx, options)
-	if err != nil {
-		return meter.Model{}, err
-	}
-	return meter.Model{Next: client, Info: o.priced(client.Info())}, nil
 }
 
 func (o Options) pluginRunner() *plugin.Runner { return &plugin.Runner{Policy: o.sandboxPolicy()} }

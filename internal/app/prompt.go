@@ -69,7 +69,7 @@ func (s *run) fixPrompt() []session.Payload {
 	}
 
 	var notices []session.Payload
-	listing := s.library.Catalog.Listing(min(s.CatalogBudget(s.ContextWindow), max(room(), leastCatalog)))
+	listing := s.library.Catalog.Listing(min(s.CatalogBudget(s.knownWindow()), max(room(), leastCatalog)))
 	if listing.Shown+listing.Omitted > 0 {
 		fixed.System += "\n" + skillsPrompt + "\n" + listing.Text + "\n"
 	}

@@ -17,9 +17,8 @@ import (
 // Turn, Shell, PauseGoal, Pending, Connect, Skills, Servers, Reload and Close must not overlap. The other methods may be called at any time.
 type Session struct {
 	run
-	givenWindow int // as the user gave it
-	awaitWarm   func()
-	digest      digest
+	awaitWarm func()
+	digest    digest
 
 	mu      sync.Mutex // guards the choices, and what a side question needs: the model, and the start of the log
 	choices observerChoices
@@ -28,7 +27,7 @@ type Session struct {
 // Open returns the session that the options name with its records so far, or else a new one.
 // That gets its log only when there is something to put in it.
 func Open(ctx context.Context, options Options) (_ *Session, past []session.Record, err error) {
-	s := &Session{run: run{Options: options, log: &session.Log{}, notes: options.Notes()}, givenWindow: options.ContextWindow}
+	s := &Session{run: run{Options: options, log: &session.Log{}, notes: options.Notes()}}
 	s.library, s.compactor.Transcript = LoadSkills(s.Place), &s.transcript
 	s.choices = observerChoices{s.Observers, s.Settings.MutedObservers}
 	s.Follow = func(r session.Record) {
@@ -92,16 +91,13 @@ func (s *Session) Stored() (id, path string) {
 
 // Connect changes the model, and returns its name and window. After an error the old one stays.
 func (s *Session) Connect(ctx context.Context, model llm.Options) (name string, window int, _ error) {
-	s.mu.Lock()
-	next := run{Options: s.Options}
-	s.mu.Unlock()
-	next.Model, next.ContextWindow = model, s.givenWindow
-	if err := next.connect(ctx, s.noteRetry); err != nil {
+	next, err := s.connect(ctx, model)
+	if err != nil {
 		return "", 0, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.Model, s.ContextWindow, s.model, s.info = next.Model, next.ContextWindow, next.model, next.info
+	s.Model, s.connection = model, next
 	return s.info.Model, s.window(), nil
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/muse/muse/internal/agent"
 	"github.com/muse/muse/internal/event"
-	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/plan"
 	"github.com/muse/muse/internal/sandbox"
 	"github.com/muse/muse/internal/session"
@@ -23,17 +22,6 @@ var (
 	errNoModel = errors.New("no model is set up; /login does that")
 	errNoGoal  = errors.New("there is no open goal; set one with /goal OBJECTIVE --check CMD")
 )
-
-// shown is a model whose text the user sees as it comes.
-type shown struct {
-	llm.Model
-	onText func(soFar string)
-}
-
-func (m shown) Complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
-	request.OnText = m.onText
-	return m.Model.Complete(ctx, request)
-}
 
 // steer gives the model what the user has typed meanwhile. As an adviser it never comes between a call and
 // its result, and as the last one it takes nothing from a turn that is ending.

@@ -10,7 +10,6 @@ import (
 	"github.com/muse/muse/internal/agent"
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/llm"
-	"github.com/muse/muse/internal/meter"
 	"github.com/muse/muse/internal/sandbox"
 	"github.com/muse/muse/internal/tool"
 	"github.com/muse/muse/internal/tool/dialog"
@@ -39,7 +38,7 @@ func (s *run) equip() {
 	s.compactor.Window, s.compactor.Log, s.compactor.Keep = s.window(), s.log, s.keep
 	s.shelf = skilltools.Shelf{
 		Catalog: s.library.Catalog, ProjectDir: s.Workspace.Root(), SessionID: s.SessionID,
-		MaxBytes: s.ContextWindow * bytesPerToken / 3, Fork: s.fork,
+		MaxBytes: s.knownWindow() * bytesPerToken / 3, Fork: s.fork,
 	}
 	s.crew.Room = min(maxResultsBytes, s.compactor.Window*bytesPerToken/4)
 	s.wireAdvice()
@@ -70,9 +69,6 @@ func (s *run) fitted(tools []tool.Tool) (fitted []tool.Tool) {
 	}
 	return fitted
 }
-
-// window is the model's, in tokens.
-func (s *run) window() int { return cmp.Or(s.ContextWindow, defaultWindow) }
 
 // dir is where the tools work. Trust, rules and approvals stay those of the workspace.
 func (s *run) dir() string { return cmp.Or(s.worktree, s.Workspace.Dir) }
@@ -105,8 +101,4 @@ func (p Place) SandboxPolicy() sandbox.Policy {
 		policy.Readable = append(policy.Readable, root.Dir)
 	}
 	return policy
-}
-
-func (s *run) metered(spender string) llm.Model {
-	return meter.Model{Next: s.model, Info: s.info, Spender: spender, Meter: &s.meter, Log: s.log}
 }
