@@ -24,10 +24,10 @@ type Host struct {
 	Catalog  *skills.Catalog
 	Goal     func() *observers.Goal
 	ReadOnly func() bool
+	Muted    func() []string
 
 	Wait      time.Duration // for local advice, at each moment
 	ModelWait time.Duration // for the answers to questions, after that
-	Muted     []string
 
 	pool     *observers.Pool
 	rejected map[string]int // in this turn, by observer

@@ -30,7 +30,7 @@ func (h *Host) take(findings observers.Findings) []reconciler.Proposal {
 
 func (h *Host) decide(proposals []reconciler.Proposal) (decisions []decision) {
 	policy := reconciler.DefaultPolicy()
-	policy.Muted, policy.Reserved, policy.Exists = h.Muted, []string{"goal", "verify"}, h.exists
+	policy.Muted, policy.Reserved, policy.Exists = h.Muted(), []string{"goal", "verify"}, h.exists
 	fresh := map[identity]bool{}
 	for _, p := range proposals {
 		fresh[identify(p)] = true

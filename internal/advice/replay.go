@@ -21,7 +21,7 @@ func Replay(ctx context.Context, past []session.Record, o observers.Observer, ca
 	driver, readOnly := pursuit.Driver{Meter: &meter.Meter{}}, false
 	h := &Host{
 		Log: &session.Log{}, Catalog: catalog, Goal: driver.View, ReadOnly: func() bool { return readOnly || driver.Ended() },
-		Wait: replayWait, ModelWait: replayWait,
+		Muted: func() []string { return nil }, Wait: replayWait, ModelWait: replayWait,
 	}
 	h.Log.Follow(func(r session.Record) { h.Apply(r.Event) })
 	h.Log.Follow(follow)

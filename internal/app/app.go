@@ -9,7 +9,6 @@ import (
 	"github.com/muse/muse/internal/advice"
 	"github.com/muse/muse/internal/agent"
 	"github.com/muse/muse/internal/approval"
-	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/gate"
 	"github.com/muse/muse/internal/llm"
@@ -19,13 +18,6 @@ import (
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/tool/skilltools"
 )
-
-// Place is the user's machine and workspace, as every command sees them.
-type Place struct {
-	Paths     config.Paths
-	Settings  config.Settings
-	Workspace config.Workspace
-}
 
 // Options configure a session.
 type Options struct {
@@ -72,16 +64,14 @@ type Input struct {
 
 // Run handles one input, in a new session or a continued one. An error means that no turn started.
 func Run(ctx context.Context, options Options, input Input) (event.Terminal, error) {
-	s := &run{Options: options, log: &session.Log{}}
-	s.library, s.notes = LoadSkills(s.Place), s.Notes()
+	s := newRun(options)
 	request, err := interpret(input, s.library.Catalog, s.Workspace.Dir)
 	if err != nil {
 		return event.Terminal{}, s.nameFailure(err)
 	}
-	if s.gate, err = newGate(s.Place); err != nil {
-		return event.Terminal{}, event.Fail("invalid_settings", err)
+	if err := s.loadGate(); err != nil {
+		return event.Terminal{}, err
 	}
-	s.compactor.Transcript = &s.transcript
 	if request.needsModel() {
 		defer s.warmIndex(ctx)()
 		if s.connection, err = s.connect(ctx, s.Model); err != nil {
@@ -127,6 +117,14 @@ type run struct {
 	// Only a subagent has these.
 	worktree  string // where it works, if it is isolated
 	usersTask string // what the user asked of its parent
+}
+
+// newRun loads the skills, and nothing that can fail.
+func newRun(options Options) *run {
+	s := &run{Options: options, log: &session.Log{}, library: LoadSkills(options.Place), notes: options.Notes()}
+	s.compactor.Transcript = &s.transcript // replaying the log needs it
+	s.advice.Muted = func() []string { return options.Settings.MutedObservers }
+	return s
 }
 
 func (s *run) close() {

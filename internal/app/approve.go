@@ -28,9 +28,13 @@ func (s *run) wireGate() {
 	}
 }
 
-func newGate(p Place) (*gate.Gate, error) {
-	g := &gate.Gate{Paths: p.Paths, Workspace: p.Workspace}
-	return g, g.Load()
+// loadGate reads the stored approval rules.
+func (s *run) loadGate() error {
+	s.gate = &gate.Gate{Paths: s.Paths, Workspace: s.Workspace}
+	if err := s.gate.Load(); err != nil {
+		return event.Fail("invalid_settings", err)
+	}
+	return nil
 }
 
 // approve decides whether an action runs.
@@ -98,15 +102,15 @@ func (s *run) approvalPolicy(action tool.Action) approval.Policy {
 	policy := approval.Policy{Mode: s.ApprovalMode, ReadOnly: s.readOnly(), Unsandboxed: s.DisableSandbox, Workspace: s.dir()}
 	for _, skill := range s.current.skills {
 		if !action.Remote || !policy.ReadOnly || skill.ReadOnly { // or loading any other skill would open a read-only turn
-			policy.Allow = append(policy.Allow, rules(skill.AllowedTools)...)
+			policy.Allow = append(policy.Allow, parseRules(skill.AllowedTools)...)
 		}
-		policy.Deny = append(policy.Deny, rules(skill.DisallowedTools)...)
+		policy.Deny = append(policy.Deny, parseRules(skill.DisallowedTools)...)
 	}
 	return policy
 }
 
-// rules leaves out entries that name no tool of ours; `skills inspect` reports those.
-func rules(entries []string) (parsed []approval.Rule) {
+// parseRules leaves out entries that name no tool of ours; `skills inspect` reports those.
+func parseRules(entries []string) (parsed []approval.Rule) {
 	for _, entry := range entries {
 		if rule, err := approval.ParseRule(entry); err == nil {
 			parsed = append(parsed, rule)

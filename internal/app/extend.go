@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/hook"
 	"github.com/muse/muse/internal/llm"
@@ -24,31 +23,6 @@ type extensions struct {
 	logPath string // of the session, for its hooks
 
 	serving, notedTools bool
-}
-
-// Hooks reads the hooks that apply in this place.
-func (p Place) Hooks() ([]hook.Source, error) {
-	sources, err := hook.Load(p.Paths, p.Settings, p.Workspace)
-	if err != nil {
-		return nil, event.Fail("invalid_hooks", err)
-	}
-	return sources, nil
-}
-
-// StartServers starts the user's MCP servers. An untrusted workspace is not their folder,
-// since a command such as npx or python -m would find that workspace's code.
-func (p Place) StartServers(ctx context.Context) mcp.Servers {
-	dir := ""
-	if p.Workspace.Trusted {
-		dir = p.Workspace.Dir
-	}
-	return mcp.Start(ctx, p.Settings.Servers(), dir)
-}
-
-// reread returns the place with its settings as they are now.
-func (p Place) reread() (_ Place, err error) {
-	p.Settings, err = config.LoadSettings(p.Paths)
-	return p, err
 }
 
 // loadHooks fixes the session's hooks.
@@ -97,14 +71,6 @@ func (s *Session) needServers(ctx context.Context) error {
 	return err
 }
 
-// attachExtensions adds them to a loop that has just been built.
-func (s *run) attachExtensions() {
-	s.hooks.Log, s.hooks.SessionID, s.hooks.LogPath, s.hooks.Dir = s.log, s.SessionID, s.logPath, s.dir()
-	s.compactor.Around = s.hooks.Compaction
-	s.compactor.Next = s.hooks.Model(s.compactor.Next, &s.transcript)
-	s.loop.Tools = s.hooks.Tools(slices.Concat(s.loop.Tools, s.fitted(s.servers.Tools())))
-}
-
 // admit puts a request for the model to the hooks, before it has any effect.
 func (s *run) admit(ctx context.Context, r request) error {
 	if !r.needsModel() {
@@ -151,7 +117,7 @@ func schemaBytes(tools []tool.Tool) int {
 	for _, t := range tools {
 		with.Tools = append(with.Tools, t.Spec)
 	}
-	return size(with) - size(session.PromptFixed{})
+	return promptBytes(with) - promptBytes(session.PromptFixed{})
 }
 
 func (s *run) closeExtensions() {

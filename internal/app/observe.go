@@ -13,13 +13,12 @@ import (
 	"github.com/muse/muse/internal/meter"
 	"github.com/muse/muse/internal/plugin"
 	"github.com/muse/muse/observers"
-	"github.com/muse/muse/skills"
 )
 
-// Plugins loads the observer plug-ins of this place.
-func (p Place) Plugins() ([]plugin.Plugin, []skills.Diagnostic) {
-	return plugin.Load(p.Paths, p.Workspace, append(advice.BuiltInNames(), event.OwnSpenders...))
-}
+const (
+	coldIndexWait = 50 * time.Millisecond
+	smallIndex    = 300 // skills; more could not be indexed within that wait
+)
 
 func (o Options) pluginRunner() *plugin.Runner { return &plugin.Runner{Policy: o.sandboxPolicy()} }
 
@@ -76,11 +75,11 @@ func (s *run) observing(name string) bool {
 func (s *run) wireAdvice() {
 	host := &s.advice
 	host.Log, host.Catalog, host.Goal, host.ReadOnly = s.log, s.library.Catalog, s.driver.View, s.readOnly
-	host.Muted = s.Settings.MutedObservers
 	host.Wait = time.Duration(s.Settings.ObserverWaitMS) * time.Millisecond
 	host.ModelWait = time.Duration(s.Settings.ObserverModelWaitMS) * time.Millisecond
 }
 
+// awaitIndex lets recall reach the first request while a small index is built.
 func (s *run) awaitIndex() {
 	if s.library.Catalog.Uncached() > smallIndex {
 		return
@@ -91,10 +90,10 @@ func (s *run) awaitIndex() {
 	}
 }
 
-// warn gives the warnings that the goal observer does not: it is silent without a goal, and may be off.
-func (s *run) warn(_ context.Context, moment agent.Moment) (agent.Verdict, error) {
+// caution gives the model the warnings that the goal observer does not: it is silent without a goal, and may be off.
+func (s *run) caution(_ context.Context, moment agent.Moment) (agent.Verdict, error) {
 	goal := s.driver.View()
-	if moment != agent.Stepped || s.driver.Ended() || goal != nil && s.observing("goal") && !slices.Contains(s.advice.Muted, "goal") {
+	if moment != agent.Stepped || s.driver.Ended() || goal != nil && s.observing("goal") && !slices.Contains(s.advice.Muted(), "goal") {
 		return agent.Proceed, nil
 	}
 	once := func(about, warning string) {
@@ -110,4 +109,27 @@ func (s *run) warn(_ context.Context, moment agent.Moment) (agent.Verdict, error
 		once("stall", "Your last steps showed nothing new. Change your approach, or the goal will be blocked as stalled.")
 	}
 	return agent.Proceed, nil
+}
+
+// warmIndex opens the search indexes in the background. The function that it returns waits for that,
+// since a short run that left first would never write the cache.
+func (s *run) warmIndex(ctx context.Context) (wait func()) {
+	done := make(chan struct{})
+	s.indexed = done
+	catalog, recallsSkills, recallsNotes := s.library.Catalog, s.observing("skill"), s.observing("memory")
+	go func() {
+		defer close(done)
+		if recallsSkills {
+			catalog.Warm()
+		}
+		if recallsNotes {
+			s.notes.Warm()
+		}
+	}()
+	return func() {
+		select {
+		case <-done:
+		case <-ctx.Done():
+		}
+	}
 }

@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/muse/muse/internal/event"
-	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/text"
@@ -56,7 +55,7 @@ func (s *run) fixPrompt() []session.Payload {
 	fixed.System += s.notesIndex()
 	allowance := s.window()/3*bytesPerToken + schemaBytes(s.servers.Tools()) // or a big server would push out the skills and muse's own tools
 	room := func() int {
-		return allowance - size(fixed) - len(skillsPrompt) - 20
+		return allowance - promptBytes(fixed) - len(skillsPrompt) - 20
 	}
 	for _, pattern := range spareTools {
 		if room() >= leastCatalog {
@@ -97,8 +96,8 @@ func (s *run) notesIndex() string {
 	}
 }
 
-// size is the number of bytes that the prompt takes in a request.
-func size(fixed session.PromptFixed) int {
+// promptBytes is the number of bytes that the prompt takes in a request.
+func promptBytes(fixed session.PromptFixed) int {
 	const wrapping = len(`{"type":"function","function":},"strict":false`) // around each tool
 	encoded, _ := json.Marshal(fixed)                                      // strings and valid JSON always encode
 	return len(encoded) + wrapping*len(fixed.Tools)
@@ -126,17 +125,4 @@ func (s *run) projectRules() (rules string, problems []session.Payload) {
 		rules = "\n# Project rules\n\nFollow these. Where they differ, a later file wins.\n" + rules
 	}
 	return rules, problems
-}
-
-// ruleFiles lists AGENTS.md, or else CLAUDE.md, of each folder from the repository's root to the workspace.
-func (p Place) ruleFiles() (paths []string) {
-	for _, folder := range p.Workspace.Folders() {
-		for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
-			if fspath.Exists(folder, name) {
-				paths = append(paths, filepath.Join(folder, name))
-				break
-			}
-		}
-	}
-	return paths
 }

@@ -16,7 +16,7 @@ import (
 //
 // Turn, Shell, PauseGoal, Pending, Connect, Skills, Servers, Reload and Close must not overlap. The other methods may be called at any time.
 type Session struct {
-	run
+	*run
 	awaitWarm func()
 	digest    digest
 
@@ -27,19 +27,15 @@ type Session struct {
 // Open returns the session that the options name with its records so far, or else a new one.
 // That gets its log only when there is something to put in it.
 func Open(ctx context.Context, options Options) (_ *Session, past []session.Record, err error) {
-	s := &Session{run: run{Options: options, log: &session.Log{}, notes: options.Notes()}}
-	s.library, s.compactor.Transcript = LoadSkills(s.Place), &s.transcript
+	s := &Session{run: newRun(options)}
 	s.choices = observerChoices{s.Observers, s.Settings.MutedObservers}
 	s.Follow = func(r session.Record) {
 		s.digest.apply(r, &s.transcript)
 		options.Follow(r)
 	}
-	s.Steering = func() []string {
-		s.advice.Muted = s.chosen().muted
-		return options.Steering()
-	}
-	if s.gate, err = newGate(s.Place); err != nil {
-		return nil, nil, event.Fail("invalid_settings", err)
+	s.advice.Muted = func() []string { return s.chosen().muted }
+	if err := s.loadGate(); err != nil {
+		return nil, nil, err
 	}
 	place, err := s.reread() // /new is how the user takes up a change to the hooks
 	if err == nil {
@@ -121,8 +117,7 @@ func (s *Session) Turn(ctx context.Context, input Input) (event.Terminal, error)
 		return event.Terminal{}, err
 	}
 	s.equip()
-	chosen := s.chosen()
-	s.Observers, s.advice.Muted = chosen.modes, chosen.muted
+	s.Observers = s.chosen().modes
 	return s.turn(ctx, request), nil
 }
 

@@ -31,7 +31,11 @@ type state struct {
 	current    turnState
 }
 
-const waitingForAnswer = "waiting_for_answer"
+// What a turn can end waiting for.
+const (
+	waitingForAnswer   = "waiting_for_answer"
+	waitingForApproval = "waiting_for_approval"
+)
 
 type turnState struct {
 	brief
@@ -102,7 +106,7 @@ func (t *turnState) apply(payload session.Payload) {
 		t.pending.Questions = append(t.pending.Questions, e.Questions...)
 	case event.PlanSaved:
 		t.pending.Plan = e
-		t.answer, t.waitsFor = strings.TrimSpace(t.answer+"\n\n"+e.Path), "waiting_for_approval"
+		t.answer, t.waitsFor = strings.TrimSpace(t.answer+"\n\n"+e.Path), waitingForApproval
 	case event.Note:
 		if e.Skill != "" {
 			t.invoked = append(t.invoked, e)

@@ -6,17 +6,12 @@ import (
 	_ "embed"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/muse/muse/internal/agent"
-	"github.com/muse/muse/internal/approval"
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/session"
 	"github.com/muse/muse/internal/subagent"
-	"github.com/muse/muse/internal/tool"
-	"github.com/muse/muse/internal/tool/skilltools"
-	"github.com/muse/muse/skills"
 )
 
 //go:embed subagent.md
@@ -58,7 +53,9 @@ func (s *run) hire(brief func(context.Context, *run) error) subagent.Body {
 			c.box = c.newSandbox()
 			defer c.box.Close()
 		}
-		c.wireChild(child, ownLog{model, c.log})
+		c.log.Follow(c.apply)
+		counted := ownLog{model, c.log}
+		c.wireLoop(counted, counted, []agent.Adviser{c.hooks.Adviser(&c.transcript), child.Watch(c.dir(), c.driver.Pace)}, c.workTools())
 		c.log.Append(
 			session.Started{Writer: session.Writer, SessionID: c.SessionID, Workspace: c.dir()},
 			event.TurnStarted{Provider: c.info.Provider, Model: c.info.Model},
@@ -84,17 +81,6 @@ func (s *run) hire(brief func(context.Context, *run) error) subagent.Body {
 	}
 }
 
-func (s *run) wireChild(child *subagent.Child, model llm.Model) {
-	s.log.Follow(s.apply)
-	s.compactor.Next, s.compactor.Summariser, s.compactor.Transcript = model, model, &s.transcript
-	s.compactor.Window, s.compactor.Log, s.compactor.Keep = s.window(), s.log, s.keep
-	s.loop = agent.Loop{
-		Model: &s.compactor, Log: s.log, Transcript: &s.transcript, Approve: s.approve,
-		Advisers: []agent.Adviser{s.hooks.Adviser(&s.transcript), child.Watch(s.dir(), s.driver.Pace)}, Tools: s.workTools(),
-	}
-	s.attachExtensions()
-}
-
 // ownLog also counts a child's calls in its own log, where it is the agent.
 type ownLog struct {
 	llm.Model
@@ -111,43 +97,4 @@ func (m ownLog) Complete(ctx context.Context, request llm.Request) (llm.Reply, e
 		m.log.Append(event.ModelUsage{Spender: spender, Usage: reply.Usage})
 	}
 	return reply, err
-}
-
-// fork is read_skill's action for a skill with context: fork. Where the turn may not spawn, the skill is read as any other is.
-func (s *run) fork(skill skills.Skill, arguments string) (tool.Action, bool) {
-	denied := s.approvalPolicy(tool.Action{}).Review(approval.Call{Tool: subagent.SpawnTool}).Outcome == approval.Denied
-	if denied || s.outOfTurn(subagent.SpawnTool, tool.Action{}) != "" {
-		return tool.Action{}, false
-	}
-	return tool.Action{Summary: skill.ID, Run: func(ctx context.Context) (tool.Result, error) {
-		s.log.Append(event.SkillLoaded{ID: skill.ID, Scope: skill.Scope, Forked: true}) // its rules bind the child alone
-		return s.crew.Delegate(ctx, forkTask(skill, arguments), s.hire(func(_ context.Context, c *run) error {
-			body, err := c.shelf.Present(skill, arguments, nil)
-			c.log.Append(skilltools.Loaded(skill, false), event.Note{About: "skill", Skill: skill.ID, Text: body})
-			return err
-		}))
-	}}, true
-}
-
-// runForks runs each skill with context: fork that the user invoked, and gives the model its result in place of its body.
-func (s *run) runForks(ctx context.Context, r request) error {
-	for _, invoked := range r.skills {
-		if !invoked.skill.Fork {
-			continue
-		}
-		task := forkTask(invoked.skill, cmp.Or(invoked.arguments, s.current.prompt))
-		invoked.skill.Fork = false // for the child, which is the fork
-		result, err := s.crew.Delegate(ctx, task, s.hire(func(ctx context.Context, c *run) error { return c.invoke(ctx, []invocation{invoked}) }))
-		if err != nil {
-			return event.Fail("subagent_not_started", err)
-		}
-		s.log.Append(event.Note{About: "subagents", Text: fmt.Sprintf(
-			"The user invoked the skill %s, which has run in a subagent. Do not repeat its work; tell the user the outcome.\n\n%s", invoked.skill.ID, result.Output)})
-		s.log.Append(result.Events...)
-	}
-	return nil
-}
-
-func forkTask(skill skills.Skill, request string) subagent.Task {
-	return subagent.Task{Role: skill.ID, Objective: strings.TrimSpace("Carry out the skill " + skill.ID + ".\n\n" + request), ReadOnly: skill.ReadOnly}
 }

@@ -3,26 +3,21 @@ package app
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"strings"
 
 	"github.com/muse/muse/goals"
 	"github.com/muse/muse/internal/agent"
 	"github.com/muse/muse/internal/compact"
 	"github.com/muse/muse/internal/event"
-	"github.com/muse/muse/internal/llm"
 	"github.com/muse/muse/internal/meter"
 	"github.com/muse/muse/internal/pursuit"
 	"github.com/muse/muse/internal/session"
-	"github.com/muse/muse/internal/tool/skilltools"
 )
 
 // turn handles a request from its first record to its terminal one.
 func (s *run) turn(ctx context.Context, r request) event.Terminal {
-	answers := s.current.waitsFor == waitingForAnswer && r.prompt != "" && r.order.Verb == "" && len(r.skills) == 0
 	s.log.Append(event.TurnStarted{
-		Provider: s.info.Provider, Model: s.info.Model, Limits: s.turnLimits(r), Continues: answers || r.empty() || r.compact && s.current.unfinished,
+		Provider: s.info.Provider, Model: s.info.Model, Limits: s.turnLimits(r), Continues: s.continues(r),
 		ApprovalMode: string(s.ApprovalMode), Network: string(s.Network),
 	})
 	s.log.Append(s.transcript.Unanswered()...)
@@ -61,6 +56,12 @@ func (s *run) turn(ctx context.Context, r request) event.Terminal {
 		terminal.Status, terminal.Error = event.Failed, event.Fail("log_unwritable", err)
 	}
 	return terminal
+}
+
+// continues reports whether the request answers the last turn or finishes it, so that its prompt and skills still hold.
+func (s *run) continues(r request) bool {
+	answers := s.current.waitsFor == waitingForAnswer && r.prompt != "" && r.order.Verb == "" && len(r.skills) == 0
+	return answers || r.empty() || r.compact && s.current.unfinished
 }
 
 // turnLimits bound a turn that does not work on the goal. A prompt is no way around the limits of a goal that has stopped.
@@ -151,36 +152,6 @@ func (s *run) compactNow(ctx context.Context, focus string) error {
 		return nil
 	}
 	return err
-}
-
-func (s *run) invoke(ctx context.Context, invocations []invocation) error {
-	for _, invoked := range invocations {
-		loaded := skilltools.Loaded(invoked.skill, true)
-		loaded.Forked = invoked.skill.Fork
-		s.log.Append(loaded) // all first, so that their rules bind every !`command`
-	}
-	for _, invoked := range invocations {
-		if invoked.skill.Fork {
-			continue
-		}
-		body, err := s.shelf.Present(invoked.skill, invoked.arguments, func(command string) (string, error) { return s.inline(ctx, command) })
-		if err != nil {
-			return event.Fail("skill_not_loaded", err)
-		}
-		s.log.Append(event.Note{About: "skill", Skill: invoked.skill.ID, Text: "The user invoked a skill. " + body})
-	}
-	return nil
-}
-
-// inline runs a skill's !`command` just as a call of the bash tool would be run.
-func (s *run) inline(ctx context.Context, command string) (string, error) {
-	arguments, _ := json.Marshal(map[string]string{"command": command}) // strings always encode
-	result, err := s.loop.Perform(ctx, llm.Call{Name: "bash", Arguments: string(arguments)})
-	if err != nil {
-		s.log.Append(event.Notice{Code: "skill_command_not_run", Text: "A command in the skill gave no output: " + err.Error()})
-		return "[" + err.Error() + "]", context.Cause(ctx)
-	}
-	return strings.TrimRight(strings.TrimSuffix(result.Output, "[exit code 0]"), "\n"), nil
 }
 
 // awaitUser ends a turn that has put something to the user. It comes first, so such a turn is not audited.

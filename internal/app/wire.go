@@ -2,7 +2,6 @@ package app
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -18,7 +17,6 @@ import (
 	"github.com/muse/muse/internal/tool/shell"
 	"github.com/muse/muse/internal/tool/skilltools"
 	"github.com/muse/muse/internal/tree"
-	"github.com/muse/muse/skills"
 )
 
 func (s *run) wire() {
@@ -34,24 +32,30 @@ func (s *run) wire() {
 
 // equip wires what depends on the model and the skills, which can change between turns.
 func (s *run) equip() {
-	s.compactor.Next, s.compactor.Summariser = shown{s.metered(event.Agent), s.OnText}, s.metered(event.Compaction)
-	s.compactor.Window, s.compactor.Log, s.compactor.Keep = s.window(), s.log, s.keep
 	s.shelf = skilltools.Shelf{
 		Catalog: s.library.Catalog, ProjectDir: s.Workspace.Root(), SessionID: s.SessionID,
 		MaxBytes: s.knownWindow() * bytesPerToken / 3, Fork: s.fork,
 	}
-	s.crew.Room = min(maxResultsBytes, s.compactor.Window*bytesPerToken/4)
+	s.crew.Room = min(maxResultsBytes, s.window()*bytesPerToken/4)
 	s.wireAdvice()
+	led := s.crew.Lead(s.hooks.Adviser(&s.transcript), s.driver.Advise, s.caution, s.advice.Advise)
+	s.wireLoop(
+		shown{s.metered(event.Agent), s.OnText}, s.metered(event.Compaction),
+		slices.Concat([]agent.Adviser{s.awaitUser}, led, []agent.Adviser{s.steer}),
+		slices.Concat(s.workTools(), []tool.Tool{dialog.RequestUserInput(), dialog.SubmitPlan(s.Workspace.Dir)}, s.driver.Tools(), s.crew.Tools()),
+	)
+}
+
+// wireLoop builds a session's loop or a subagent's. A request passes the compactor and then the hooks on its way to the model.
+func (s *run) wireLoop(model, summariser llm.Model, advisers []agent.Adviser, tools []tool.Tool) {
+	hooks, compactor := &s.hooks, &s.compactor
+	hooks.Log, hooks.SessionID, hooks.LogPath, hooks.Dir = s.log, s.SessionID, s.logPath, s.dir()
+	compactor.Next, compactor.Summariser, compactor.Around = hooks.Model(model, &s.transcript), summariser, hooks.Compaction
+	compactor.Window, compactor.Log, compactor.Transcript, compactor.Keep = s.window(), s.log, &s.transcript, s.keep
 	s.loop = agent.Loop{
-		Model: &s.compactor, Log: s.log, Transcript: &s.transcript, Approve: s.approve,
-		Advisers: slices.Concat(
-			[]agent.Adviser{s.awaitUser}, s.crew.Lead(s.hooks.Adviser(&s.transcript), s.driver.Advise, s.warn, s.advice.Advise), []agent.Adviser{s.steer},
-		),
-		Tools: slices.Concat(
-			s.workTools(), []tool.Tool{dialog.RequestUserInput(), dialog.SubmitPlan(s.Workspace.Dir)}, s.driver.Tools(), s.crew.Tools(),
-		),
+		Model: compactor, Log: s.log, Transcript: &s.transcript, Approve: s.approve, Advisers: advisers,
+		Tools: hooks.Tools(slices.Concat(tools, s.fitted(s.servers.Tools()))),
 	}
-	s.attachExtensions()
 }
 
 // workTools are those that a subagent has too.
@@ -88,17 +92,5 @@ func (s *run) newSandbox() *sandbox.Sandbox {
 func (o Options) sandboxPolicy() sandbox.Policy {
 	policy := o.SandboxPolicy()
 	policy.Network, policy.Disabled = o.Network, o.DisableSandbox
-	return policy
-}
-
-// SandboxPolicy returns the default bounds of commands in this place.
-func (p Place) SandboxPolicy() sandbox.Policy {
-	policy := sandbox.Policy{
-		Workspace: p.Workspace.Dir, RepoRoot: p.Workspace.RepoRoot, Home: p.Paths.Home, CacheDir: p.Paths.Cache,
-		Own: []string{p.Paths.Config, p.Paths.Data}, Hidden: p.Paths.Private(), Env: os.Environ(), SecretVariables: llm.KeyVariables(),
-	}
-	for _, root := range skills.UserRoots(p.Paths.Home, p.Paths.Config) {
-		policy.Readable = append(policy.Readable, root.Dir)
-	}
 	return policy
 }
