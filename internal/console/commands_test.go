@@ -1,0 +1,16 @@
+package console
+
+import (
+	"testing"
+
+	"github.com/muse/muse/internal/app"
+)
+
+// Otherwise a skill of that name would be offered as /NAME, and the command would run in its place.
+func TestEveryCommandIsReserved(t *testing.T) {
+	for _, c := range commands() {
+		if !app.IsCommand(c.name) {
+			t.Errorf("app does not reserve /%s", c.name)
+		}
+	}
+}
