@@ -14,3 +14,14 @@ func TestEveryCommandIsReserved(t *testing.T) {
 		}
 	}
 }
+
+func TestIsCommand(t *testing.T) {
+	for message, want := range map[string]bool{
+		"!make": true, "/plan it": true, "/etc/hosts is wrong": false, "/* a comment": false,
+		" ![logo](a.png)": false, // as the composer sends a paste
+	} {
+		if isCommand(message) != want {
+			t.Errorf("%q: want %t", message, want)
+		}
+	}
+}

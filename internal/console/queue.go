@@ -94,7 +94,7 @@ func (c *Console) sift() (steering, rest []string) {
 // isCommand tells !make and /plan from a message that opens with /etc/hosts or a /* comment.
 func isCommand(message string) bool {
 	word, _ := text.CutWord(message)
-	return strings.HasPrefix(word, "!") || strings.HasPrefix(word, "/") && !strings.ContainsAny(word[1:], `/.*\`)
+	return strings.HasPrefix(message, "!") || strings.HasPrefix(word, "/") && !strings.ContainsAny(word[1:], `/.*\`)
 }
 
 // namesSkill tells a message that opens with $plan from one that opens with $HOME or $5.
