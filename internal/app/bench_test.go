@@ -26,7 +26,7 @@ func (r reader) Complete(_ context.Context, request llm.Request) (reply llm.Repl
 	return reply, nil
 }
 
-func longRun(b *testing.B, steps int, step func()) Options {
+func longRun(b testing.TB, steps int, step func()) Options {
 	home, workspace := b.TempDir(), b.TempDir()
 	options := Options{
 		Place: Place{

@@ -8,6 +8,7 @@ import (
 
 	"github.com/muse/muse/internal/event"
 	"github.com/muse/muse/internal/session"
+	"github.com/muse/muse/internal/tool/memorytools"
 	"github.com/muse/muse/reconciler"
 )
 
@@ -65,7 +66,7 @@ func (t *Trace) Apply(r session.Record) {
 	case session.ToolCall:
 		t.used(func(ref string) bool {
 			note, isNote := strings.CutPrefix(ref, "memory:")
-			return ref == "tool:"+e.Tool || isNote && strings.HasSuffix(e.Tool, "_memory") && strings.Contains(e.Summary, note)
+			return ref == "tool:"+e.Tool || isNote && memorytools.Includes(e.Tool) && strings.Contains(e.Summary, note)
 		})
 	case event.ModelUsage:
 		if !slices.Contains(event.OwnSpenders, e.Spender) {
