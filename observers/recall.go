@@ -7,8 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/text"
 	"github.com/muse/muse/reconciler"
 )
@@ -85,6 +84,6 @@ func matchesPath(globs []string, file string) bool {
 			glob = "**/" + glob
 		}
 		glob = strings.TrimPrefix(path.Clean(glob), "/")
-		return doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob+"/**", file)
+		return fspath.Covers(glob, file)
 	})
 }

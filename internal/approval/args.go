@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/muse/muse/internal/text"
 )
 
 const (
@@ -17,22 +19,12 @@ const (
 
 func known(s string) bool { return !strings.Contains(s, unknown) }
 
-// among reports whether word is one of the space-separated words of list.
-func among(word, list string) bool {
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
-			return true
-		}
-	}
-	return false
-}
-
 // programName is lower case because macOS finds rm as RM too.
 func programName(word string) string { return strings.ToLower(path.Base(word)) }
 
 // systemName drops the folder only where the system keeps its programs: ./ls could be anything.
 func systemName(word string) string {
-	if dir, name := path.Split(word); among(dir, "/bin/ /usr/bin/") {
+	if dir, name := path.Split(word); text.Among(dir, "/bin/ /usr/bin/") {
 		return name
 	}
 	return word
@@ -53,7 +45,7 @@ func (a args) first() string {
 func (a args) from(i int) args { return a[min(i, len(a)):] }
 
 func (a args) contains(list string) bool {
-	return slices.ContainsFunc(a, func(arg string) bool { return among(arg, list) })
+	return slices.ContainsFunc(a, func(arg string) bool { return text.Among(arg, list) })
 }
 
 // has reports whether one of the options is given, in a cluster (-rf) or abbreviated (--rec) too.
@@ -111,7 +103,7 @@ func takesNext(option, valued string) bool {
 		return !strings.Contains(option, "=") && args{option}.has(valued)
 	}
 	for i := 1; i < len(option); i++ {
-		if among("-"+option[i:i+1], valued) {
+		if text.Among("-"+option[i:i+1], valued) {
 			return i == len(option)-1
 		}
 	}

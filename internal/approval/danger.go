@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/muse/muse/internal/text"
 )
 
 const (
@@ -21,20 +23,20 @@ func danger(name string, a args, bulk bool) string {
 		return gitDanger(a)
 	case name == "rm" && a.mayHave("-r -R -f --recursive --force"):
 		return "recursive or forced removal cannot be undone; remove files by name with plain rm, and empty folders with rmdir"
-	case bulk && among(name, "rm unlink"), name == "find" && a.contains("-delete"), name == "rsync" && rsyncDeletes(a):
+	case bulk && text.Among(name, "rm unlink"), name == "find" && a.contains("-delete"), name == "rsync" && rsyncDeletes(a):
 		return deletesInBulk
-	case among(name, "shred srm"):
+	case text.Among(name, "shred srm"):
 		return "it destroys files beyond recovery; use plain rm"
 	case name == "dd" && slices.ContainsFunc(a, ddWrites):
 		return "dd overwrites its target in place; write a new file with cp or a redirection"
-	case strings.HasPrefix(name, "mkfs"), strings.HasPrefix(name, "newfs"), among(name, "mke2fs mkswap wipefs fdisk sfdisk sgdisk parted blkdiscard"),
+	case strings.HasPrefix(name, "mkfs"), strings.HasPrefix(name, "newfs"), text.Among(name, "mke2fs mkswap wipefs fdisk sfdisk sgdisk parted blkdiscard"),
 		name == "tee" && slices.ContainsFunc(a, isDisk), name == "cp" && isDisk(a.from(max(len(a)-1, 0)).first()):
 		return overwritesDisk
-	case among(name, "sudo su doas pkexec runuser"):
+	case text.Among(name, "sudo su doas pkexec runuser"):
 		return "it runs with another user's rights; do without them, or tell the user what is needed"
-	case among(name, "shutdown reboot halt poweroff"), name == "crontab" && !a.contains("-l"):
+	case text.Among(name, "shutdown reboot halt poweroff"), name == "crontab" && !a.contains("-l"):
 		return "it changes the machine beyond this workspace" + askUser
-	case among(name, "npm pnpm yarn cargo poetry uv twine gem docker podman") && among(a.operands().first(), "publish unpublish upload push yank") && !a.contains("--dry-run"):
+	case text.Among(name, "npm pnpm yarn cargo poetry uv twine gem docker podman") && text.Among(a.operands().first(), "publish unpublish upload push yank") && !a.contains("--dry-run"):
 		return "it changes what a registry publishes" + askUser
 	}
 	return ""
@@ -46,7 +48,7 @@ func rsyncDeletes(a args) bool {
 
 func ddWrites(arg string) bool {
 	target, ok := strings.CutPrefix(arg, "of=")
-	return ok && !among(target, "/dev/null /dev/stdout /dev/stderr")
+	return ok && !text.Among(target, "/dev/null /dev/stdout /dev/stderr")
 }
 
 func isDisk(file string) bool {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/muse/muse/internal/text"
 )
 
 // splitGit parts git's own options from the subcommand and its arguments.
@@ -66,19 +68,19 @@ func discardsHistory(sub string, a args) bool {
 	case "branch":
 		return a.mayHave("-D -M -f --force")
 	case "stash":
-		return among(a.first(), "drop clear")
+		return text.Among(a.first(), "drop clear")
 	case "reflog":
-		return among(a.first(), "expire delete")
+		return text.Among(a.first(), "expire delete")
 	case "update-ref":
 		return a.mayHave("-d")
 	case "gc":
 		return a.mayHave("--prune")
 	}
-	return among(sub, "filter-branch filter-repo prune")
+	return text.Among(sub, "filter-branch filter-repo prune")
 }
 
 func gitReadOnly(a args) bool {
-	for among(a.first(), "--no-pager -P --no-optional-locks -C") {
+	for text.Among(a.first(), "--no-pager -P --no-optional-locks -C") {
 		if a[0] == "-C" {
 			a = a[1:]
 		}
@@ -96,13 +98,13 @@ func gitReadOnly(a args) bool {
 	case "remote":
 		return len(a.operands()) == 0 || a.first() == "get-url"
 	case "config":
-		return among(a.first(), "--get --get-all --get-regexp --list -l")
+		return text.Among(a.first(), "--get --get-all --get-regexp --list -l")
 	case "stash", "worktree":
-		return among(a.first(), "list show")
+		return text.Among(a.first(), "list show")
 	case "reflog":
 		return len(a.operands()) == 0 || a.first() == "show"
 	}
-	return among(sub, "status log diff show blame shortlog describe rev-parse rev-list ls-files ls-tree cat-file "+
+	return text.Among(sub, "status log diff show blame shortlog describe rev-parse rev-list ls-files ls-tree cat-file "+
 		"merge-base show-ref for-each-ref check-ignore diff-tree name-rev version --version")
 }
 
@@ -113,13 +115,13 @@ func listsRefs(a args) bool {
 		switch name, _, valued := strings.Cut(a[0], "="); {
 		case !isOption(a[0]):
 			operands = true
-		case among(name, "-l --list --contains --no-contains --merged --no-merged --points-at"):
+		case text.Among(name, "-l --list --contains --no-contains --merged --no-merged --points-at"):
 			selected = true
-		case among(name, "--format --sort"):
+		case text.Among(name, "--format --sort"):
 			if !valued {
 				a = a[1:]
 			}
-		case !among(name, "-a -r -v -vv -av -avv --all --remotes --verbose --show-current --color --no-color"):
+		case !text.Among(name, "-a -r -v -vv -av -avv --all --remotes --verbose --show-current --color --no-color"):
 			return false
 		}
 	}
@@ -132,7 +134,7 @@ func (s stage) writesRepository() bool {
 		return false
 	}
 	_, rest := splitGit(s.argv[1:])
-	return among(rest.first(), "add am branch checkout cherry-pick commit fetch gc merge mv notes pull rebase reset restore revert rm "+
+	return text.Among(rest.first(), "add am branch checkout cherry-pick commit fetch gc merge mv notes pull rebase reset restore revert rm "+
 		"stash submodule switch tag update-index update-ref worktree") || rest.first() == "init" && len(rest.operands()) == 1
 }
 

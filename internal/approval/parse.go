@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/muse/muse/internal/text"
 )
 
 const (
@@ -161,11 +163,11 @@ func changesShell(node syntax.Node) bool {
 	case *syntax.WordIter:
 		return !private(n.Name.Value)
 	case *syntax.ParamExp:
-		return n.Excl || n.Index != nil || n.Slice != nil || n.Exp != nil && among(n.Exp.Op.String(), "= := @")
+		return n.Excl || n.Index != nil || n.Slice != nil || n.Exp != nil && text.Among(n.Exp.Op.String(), "= := @")
 	case *syntax.UnaryTest:
-		return among(n.Op.String(), "-v -R")
+		return text.Among(n.Op.String(), "-v -R")
 	case *syntax.BinaryTest:
-		return among(n.Op.String(), "-eq -ne -lt -le -gt -ge")
+		return text.Among(n.Op.String(), "-eq -ne -lt -le -gt -ge")
 	}
 	return false
 }
@@ -213,7 +215,7 @@ func (s script) redirect(r *syntax.Redirect) {
 	}
 	switch target := s.literal(r.Word); {
 	case (r.Op == syntax.DplIn || r.Op == syntax.DplOut) && strings.Trim(target, "0123456789-") == "":
-	case among(target, "/dev/null /dev/stdout /dev/stderr"):
+	case text.Among(target, "/dev/null /dev/stdout /dev/stderr"):
 	case r.Op == syntax.RdrIn:
 		s.add(stage{text: s.text(r), readOnly: known(target) && !strings.HasPrefix(target, "/dev/")}) // /dev/tcp connects
 	case isDisk(target):

@@ -33,15 +33,15 @@ func isBroad(argv args) bool {
 	name, rest := strings.TrimRight(programName(argv[0]), "0123456789."), argv[1:]
 	_, wraps := wrappers[name]
 	switch {
-	case wraps, among(name, "env su pkexec runuser eval xargs watch"):
+	case wraps, text.Among(name, "env su pkexec runuser eval xargs watch"):
 		return true
 	case name == "git":
 		global, rest := splitGit(rest)
 		return len(global) > 0 || len(rest) == 0
-	case among(name, "bash sh dash zsh ksh ash fish pwsh source python pypy node nodejs deno bun perl ruby php lua tclsh awk gawk rscript java npx uvx"):
+	case text.Among(name, "bash sh dash zsh ksh ash fish pwsh source python pypy node nodejs deno bun perl ruby php lua tclsh awk gawk rscript java npx uvx"):
 		return !namesScript(rest)
-	case among(name, "uv poetry pipenv pdm conda bundle"):
-		return len(rest) == 0 || among(rest[0], "run exec") && !namesScript(rest)
+	case text.Among(name, "uv poetry pipenv pdm conda bundle"):
+		return len(rest) == 0 || text.Among(rest[0], "run exec") && !namesScript(rest)
 	}
 	return false
 }
@@ -49,8 +49,8 @@ func isBroad(argv args) bool {
 // namesScript does not take an option's value for a script, as in "python -W ignore".
 func namesScript(rest args) bool {
 	for i, arg := range rest {
-		isValue := i > 0 && among(rest[i-1], "-W -X -o -O -I -r --require --with")
-		if !isOption(arg) && !isValue && !among(arg, "- run eval exec x") {
+		isValue := i > 0 && text.Among(rest[i-1], "-W -X -o -O -I -r --require --with")
+		if !isOption(arg) && !isValue && !text.Among(arg, "- run eval exec x") {
 			return true
 		}
 	}
@@ -66,13 +66,13 @@ func (s stage) startsWith(prefix args) bool {
 // deletesMoreThan keeps "rm -rf build" from clearing "rm -rf build src".
 func (s stage) deletesMoreThan(prefix args) bool {
 	isFile := func(arg string) bool { return !isOption(arg) }
-	return among(programName(prefix[0]), "rm shred") && slices.ContainsFunc(prefix[1:], isFile) && len(s.argv) > len(prefix)
+	return text.Among(programName(prefix[0]), "rm shred") && slices.ContainsFunc(prefix[1:], isFile) && len(s.argv) > len(prefix)
 }
 
 // prefix returns the narrowest useful rule for a held stage: a program with its subcommand, or else the whole stage.
 func (s stage) prefix() args {
 	prefix := s.argv
-	if s.danger == "" && len(prefix) > 2 && strings.Trim(prefix[1], "abcdefghijklmnopqrstuvwxyz") == "" && !among(prefix[1], "run exec x") {
+	if s.danger == "" && len(prefix) > 2 && strings.Trim(prefix[1], "abcdefghijklmnopqrstuvwxyz") == "" && !text.Among(prefix[1], "run exec x") {
 		prefix = prefix[:2]
 	}
 	if len(prefix) == 0 || !prefix.known() || isBroad(prefix) || !s.startsWith(prefix) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/muse/muse/internal/text"
 )
 
 // alwaysReadOnly lists the programs that no argument can make write or run anything.
@@ -15,7 +17,7 @@ const alwaysReadOnly = "cat head tail wc ls pwd cd echo true false : exit grep e
 // readOnly reports whether a program is known to change nothing, given its arguments.
 func readOnly(name string, a args) bool {
 	switch {
-	case among(name, alwaysReadOnly):
+	case text.Among(name, alwaysReadOnly):
 		return true
 	case name == "printf":
 		return known(a.first()) && !isOption(a.first())
@@ -63,7 +65,7 @@ func (a args) anywhere(options string) bool {
 
 // only reports whether each option in a starts with one of the short options listed.
 func only(a args, options string) bool {
-	return !slices.ContainsFunc(a, func(arg string) bool { return isOption(arg) && !among(arg[:2], options) })
+	return !slices.ContainsFunc(a, func(arg string) bool { return isOption(arg) && !text.Among(arg[:2], options) })
 }
 
 // printingSed matches the scripts made only of p, d, q, = and s///, with no flag that writes or runs.
@@ -80,9 +82,9 @@ func sedReadOnly(a args) bool {
 	scripts := 0
 	for i, arg := range a {
 		switch {
-		case isOption(arg) && !among(arg, "-n -E -r -e -ne -nE -En --quiet"):
+		case isOption(arg) && !text.Among(arg, "-n -E -r -e -ne -nE -En --quiet"):
 			return false
-		case !isOption(arg) && (scripts == 0 || among(a[i-1], "-e -ne")):
+		case !isOption(arg) && (scripts == 0 || text.Among(a[i-1], "-e -ne")):
 			if scripts++; !printingSed().MatchString(arg) {
 				return false
 			}

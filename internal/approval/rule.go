@@ -9,6 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/internal/text"
 )
 
@@ -78,7 +79,7 @@ func toolsNamed(name string) []string {
 	case "task", "agent":
 		return []string{"subagent_*"}
 	}
-	if among(name, "bash read_file write_file edit_file search write_todos request_user_input submit_plan read_skill search_skills "+
+	if text.Among(name, "bash read_file write_file edit_file search write_todos request_user_input submit_plan read_skill search_skills "+
 		"get_goal report_progress propose_check update_goal read_memory add_memory edit_memory "+
 		"subagent_spawn subagent_status subagent_send_message subagent_cancel subagent_wait subagent_read_result") {
 		return []string{name}
@@ -133,7 +134,7 @@ func (r Rule) coversPath(tool, workspace, file string) bool {
 		}
 		file = rel
 	}
-	return doublestar.MatchUnvalidated(r.paths, file) || doublestar.MatchUnvalidated(r.paths+"/**", file)
+	return fspath.Covers(r.paths, file)
 }
 
 // allows is strict: ./git is not git, and neither is git with an environment that could change what it does.

@@ -6,6 +6,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/muse/muse/internal/text"
 )
 
 const maxValueBytes = 1 << 10
@@ -44,7 +46,7 @@ func (s script) bind(stmt *syntax.Stmt) (names []string) {
 			assigns = cmd.Assigns
 		}
 	case *syntax.DeclClause:
-		if among(cmd.Variant.Value, "export readonly") {
+		if text.Among(cmd.Variant.Value, "export readonly") {
 			assigns = cmd.Args
 		}
 	}
@@ -53,7 +55,7 @@ func (s script) bind(stmt *syntax.Stmt) (names []string) {
 			continue
 		}
 		name, value := a.Name.Value, s.literal(a.Value)
-		setByBash := among(name, "_ PWD OLDPWD REPLY OPTARG MAPFILE") || strings.HasPrefix(name, "BASH")
+		setByBash := text.Among(name, "_ PWD OLDPWD REPLY OPTARG MAPFILE") || strings.HasPrefix(name, "BASH")
 		if s.vars.mentions[name] == 1 && s.vars.mentions["IFS"] == 0 && !setByBash && len(value) <= maxValueBytes {
 			s.vars.values[name], names = markGlobs(value), append(names, name)
 		}
@@ -69,7 +71,7 @@ func private(name string) bool {
 // harmless reports whether these NAME=value pairs change no more than how output looks.
 func harmless(env []string) bool {
 	for _, pair := range env {
-		if name, _, _ := strings.Cut(pair, "="); !among(name, "LANG LC_ALL LC_COLLATE LC_CTYPE TZ TERM COLUMNS NO_COLOR CI IFS") {
+		if name, _, _ := strings.Cut(pair, "="); !text.Among(name, "LANG LC_ALL LC_COLLATE LC_CTYPE TZ TERM COLUMNS NO_COLOR CI IFS") {
 			return false
 		}
 	}

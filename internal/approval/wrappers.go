@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/muse/muse/internal/text"
 )
 
 // A command is a program with its arguments expanded.
@@ -102,7 +104,7 @@ func (p *parser) unwrap(c command, name string, rest args) (inert bool) {
 	if name == "command" && options.has("-v -V") {
 		return true
 	}
-	if c.argv = inner.from(w.operands); name == "flock" && among(c.argv.first(), "-c --command") {
+	if c.argv = inner.from(w.operands); name == "flock" && text.Among(c.argv.first(), "-c --command") {
 		p.script(c.argv.from(1).first())
 		return false
 	}
@@ -129,7 +131,7 @@ func (p *parser) shell(c command, rest args) (inert bool) {
 	case options.contains("--version --help -n"):
 	case options.has("-c"):
 		p.script(operands.first())
-		return len(options) == 1 && options[0] == "-c" && rest.known() && among(programName(c.argv[0]), "bash sh")
+		return len(options) == 1 && options[0] == "-c" && rest.known() && text.Among(programName(c.argv[0]), "bash sh")
 	case options.has("-s") || len(operands) == 0:
 		p.scriptFile(c, "-")
 	default:
@@ -140,7 +142,7 @@ func (p *parser) shell(c command, rest args) (inert bool) {
 
 // scriptFile reviews a script that a shell is fed. One in a file is a program like any other.
 func (p *parser) scriptFile(c command, file string) {
-	if among(file, "- /dev/stdin") {
+	if text.Among(file, "- /dev/stdin") {
 		if c.input != nil {
 			p.script(*c.input)
 			return
@@ -184,7 +186,7 @@ func (p *parser) xargs(c command, rest args) (inert bool) {
 func (p *parser) find(c command, rest args) (inert bool) {
 	inert = rest.known() && !rest.contains("-fprint -fprint0 -fprintf -fls")
 	for i := 0; i < len(rest); i++ {
-		if !among(rest[i], "-exec -execdir -ok -okdir") {
+		if !text.Among(rest[i], "-exec -execdir -ok -okdir") {
 			continue
 		}
 		start := i + 1

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Inside reports whether name is dir or lies beneath it, by their spelling alone.
@@ -47,4 +49,9 @@ func Expand(home, dir, name string) string {
 		return name
 	}
 	return filepath.Join(dir, name)
+}
+
+// Covers reports whether a glob matches a path or a folder above it.
+func Covers(glob, name string) bool {
+	return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
 }

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 )
@@ -18,17 +19,14 @@ func (m Message) sendable() Message {
 	}
 	calls := make([]Call, len(m.Calls))
 	for i, call := range m.Calls {
-		calls[i] = Call{ID: call.ID, Name: sendableName(call.Name), Arguments: sendableArguments(call.Arguments)}
+		calls[i] = Call{ID: call.ID, Name: SafeName(cmp.Or(call.Name, "unnamed")), Arguments: sendableArguments(call.Arguments)}
 	}
 	m.Calls = calls
 	return m
 }
 
-// sendableName keeps a name that the model made up within the characters that providers allow.
-func sendableName(name string) string {
-	if name == "" {
-		return "unnamed"
-	}
+// SafeName keeps a tool's name within the characters that providers allow.
+func SafeName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
 			return r

@@ -28,17 +28,8 @@ const (
 
 // prefix keeps "__" out of the server's part, so that a rule for one server cannot cover another's tools.
 func (s *server) prefix() string {
-	words := strings.FieldsFunc(sanitise(s.name), func(r rune) bool { return r == '_' })
+	words := strings.FieldsFunc(llm.SafeName(s.name), func(r rune) bool { return r == '_' })
 	return "mcp__" + strings.Join(words, "_") + "__"
-}
-
-func sanitise(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-			return r
-		}
-		return '_'
-	}, name)
 }
 
 // toolNames maps a server's names to valid ones. One that is too long, or that rules could not tell from another,
@@ -46,12 +37,12 @@ func sanitise(name string) string {
 func toolNames(prefix string, originals []string) map[string]string {
 	claims := map[string]int{}
 	for _, original := range originals {
-		claims[strings.ToLower(sanitise(original))]++
+		claims[strings.ToLower(llm.SafeName(original))]++
 	}
 	names := map[string]string{}
 	for _, original := range originals {
-		name := prefix + sanitise(original)
-		if len(name) > maxToolName || claims[strings.ToLower(sanitise(original))] > 1 {
+		name := prefix + llm.SafeName(original)
+		if len(name) > maxToolName || claims[strings.ToLower(llm.SafeName(original))] > 1 {
 			sum := sha256.Sum256([]byte(original))
 			suffix := fmt.Sprintf("_%x", sum[:4])
 			name = text.Head(name, maxToolName-len(suffix)) + suffix

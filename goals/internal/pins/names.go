@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/muse/muse/internal/text"
 )
 
 // This file holds what the common ecosystems call things. The lists are switches, which cost nothing at start-up.
@@ -90,7 +92,7 @@ func isSupport(name string) bool {
 	switch {
 	case isRecipeOf("make", base), isRecipeOf("just", base), isRecipeOf("rake", base), isRecipeOf("task", base):
 		return true
-	case ext == ".sh" || ext == ".bash" || (ext == "" || isCode(ext)) && isIn(path.Base(dir), "scripts script ci .ci hack"):
+	case ext == ".sh" || ext == ".bash" || (ext == "" || isCode(ext)) && text.Among(path.Base(dir), "scripts script ci .ci hack"):
 		return anyIn(stem(), "check checks test tests verify validate lint smoke e2e ci")
 	}
 	return !isCode(ext) && (ext == ".expected" || slices.Contains(stem(), "expected") || hasFolder(dir, "expected"))

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/muse/muse/internal/text"
 )
 
 // The words by which an objective is read.
@@ -23,11 +25,11 @@ func AsksToChange(objective, path string) bool {
 	var clause []string
 	negated := false // from a negation to the end of its sentence
 	for _, word := range append(words(objective), ".") {
-		if word == "." || isIn(word, clauseStarts) || isIn(word, negations) {
+		if word == "." || text.Among(word, clauseStarts) || text.Among(word, negations) {
 			if !negated && clauseAsksToChange(clause, path) {
 				return true
 			}
-			clause, negated = nil, word != "." && (negated || isIn(word, negations))
+			clause, negated = nil, word != "." && (negated || text.Among(word, negations))
 		} else {
 			clause = append(clause, word)
 		}
@@ -40,17 +42,17 @@ func clauseAsksToChange(clause []string, path string) bool {
 	if i < 0 || anyIn(clause, aboutPassing) {
 		return false
 	}
-	before := slices.DeleteFunc(slices.Clone(clause[:i]), func(word string) bool { return isIn(word, fillers) || strings.Contains(word, ".") })
+	before := slices.DeleteFunc(slices.Clone(clause[:i]), func(word string) bool { return text.Among(word, fillers) || strings.Contains(word, ".") })
 	previous, after := before[max(len(before)-1, 0):], append(slices.Clone(clause[i+1:]), "", "")
 	switch {
-	case isIn(after[0], aboutTests): // fix the greet.sh tests
+	case text.Among(after[0], aboutTests): // fix the greet.sh tests
 		return false
 	case anyIn(previous, "make"): // make greet.sh print
-		return isIn(after[0], behaviours)
+		return text.Among(after[0], behaviours)
 	case anyIn(previous, "in to"): // fix the bug in greet.sh
 		return anyIn(before, changeVerbs) && !anyIn(before, aboutTests) && !anyIn(before, references)
 	}
-	return anyIn(previous, changeVerbs) || isIn(after[0], "should must") && isIn(after[1], behaviours)
+	return anyIn(previous, changeVerbs) || text.Among(after[0], "should must") && text.Among(after[1], behaviours)
 }
 
 // words splits prose into lower-case words, with "." for the end of a sentence and "," for a pause.
@@ -76,10 +78,6 @@ func isNameOf(word, name string) bool {
 	return strings.HasSuffix(name, word) || strings.HasPrefix(word, "//") && strings.HasSuffix(word, name)
 }
 
-func isIn(word, list string) bool {
-	return word != "" && strings.Contains(list, word) && strings.Contains(" "+list+" ", " "+word+" ")
-}
-
 func anyIn(words []string, list string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return isIn(word, list) })
+	return slices.ContainsFunc(words, func(word string) bool { return text.Among(word, list) })
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/muse/muse/internal/fspath"
 )
 
 // rules are a Selection as it applies to one view of the workspace.
@@ -93,7 +95,7 @@ func ValidateWithin(workspace string, globs []string) error {
 // protects reports whether a glob matches the file or a folder above it.
 func (r rules) protects(name string) bool {
 	return slices.ContainsFunc(r.globs, func(glob string) bool {
-		return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
+		return fspath.Covers(glob, name)
 	})
 }
 

@@ -120,15 +120,7 @@ func Pad(styled string, width int) string {
 }
 
 // Dots joins the styled parts that are not empty.
-func Dots(parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, Dim.Text(" · "))
-}
+func Dots(parts ...string) string { return text.Join(Dim.Text(" · "), parts...) }
 
 // Amount writes a count in few characters, such as 12.3k.
 func Amount(n int) string {

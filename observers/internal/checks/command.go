@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/muse/muse/internal/text"
 )
 
 // A Stage is one simple command of a script.
@@ -17,20 +19,17 @@ type Stage struct {
 	Writes  []string // the files that it plainly changes
 }
 
-// Lists of words, each with a space on either side.
 const (
-	wrappers = " env time timeout nice sudo xvfb-run npx bunx uvx exec command "
-	checkers = " pytest py.test unittest tox nox mypy pyright ruff jest vitest mocha tsc eslint playwright rspec phpunit ctest bats " +
-		"gcc g++ cc clang clang++ javac rustc ninja golangci-lint staticcheck gotestsum shellcheck xcodebuild msbuild py_compile compileall "
-	launchers = " go cargo npm pnpm yarn bun deno node make just task rake mvn mvnw gradle gradlew sbt dotnet swift mix zig bazel cmake " +
-		"composer bundle rails uv poetry pipenv hatch pdm python python3 ruby php sh bash dart flutter stack cabal "
-	checkVerbs = " test tests check build vet lint verify compile typecheck clippy spec nextest package ci "
-	setUpVerbs = " install add get mod fmt format clean init remove sync "
-	inert      = " cd ls cat head tail grep rg find wc echo printf pwd git diff sed awk sort tee mkdir touch cp mv rm chmod true test [ " +
-		"export set which gofmt prettier black "
+	wrappers = "env time timeout nice sudo xvfb-run npx bunx uvx exec command"
+	checkers = "pytest py.test unittest tox nox mypy pyright ruff jest vitest mocha tsc eslint playwright rspec phpunit ctest bats " +
+		"gcc g++ cc clang clang++ javac rustc ninja golangci-lint staticcheck gotestsum shellcheck xcodebuild msbuild py_compile compileall"
+	launchers = "go cargo npm pnpm yarn bun deno node make just task rake mvn mvnw gradle gradlew sbt dotnet swift mix zig bazel cmake " +
+		"composer bundle rails uv poetry pipenv hatch pdm python python3 ruby php sh bash dart flutter stack cabal"
+	checkVerbs = "test tests check build vet lint verify compile typecheck clippy spec nextest package ci"
+	setUpVerbs = "install add get mod fmt format clean init remove sync"
+	inert      = "cd ls cat head tail grep rg find wc echo printf pwd git diff sed awk sort tee mkdir touch cp mv rm chmod true test [ " +
+		"export set which gofmt prettier black"
 )
-
-func among(list, word string) bool { return word != "" && strings.Contains(list, " "+word+" ") }
 
 // Stages returns the simple commands of a script, in the order written.
 func Stages(script string) (stages []Stage) {
@@ -69,7 +68,7 @@ func literal(word *syntax.Word) string {
 }
 
 func classify(words []string) Stage {
-	for len(words) > 1 && (among(wrappers, words[0]) || strings.Contains(words[0], "=") || strings.IndexAny(words[0], "-0123456789") == 0) {
+	for len(words) > 1 && (text.Among(words[0], wrappers) || strings.Contains(words[0], "=") || strings.IndexAny(words[0], "-0123456789") == 0) {
 		words = words[1:]
 	}
 	if len(words) == 0 {
@@ -79,11 +78,11 @@ func classify(words []string) Stage {
 	switch {
 	case program == "tee", (program == "sed" || program == "perl") && slices.ContainsFunc(args, inPlace):
 		return Stage{Writes: slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !looksLikeFile(arg) })}
-	case among(inert, program), slices.Contains(args, "--version"):
+	case text.Among(program, inert), slices.Contains(args, "--version"):
 		return Stage{}
-	case among(launchers, program) && len(args) > 0 && among(setUpVerbs, args[0]) && !slices.ContainsFunc(args, isCheckVerb):
+	case text.Among(program, launchers) && len(args) > 0 && text.Among(args[0], setUpVerbs) && !slices.ContainsFunc(args, isCheckVerb):
 		return Stage{}
-	case namesCheck(program), program == "make" && len(args) == 0, among(launchers, program) && slices.ContainsFunc(args, namesCheck):
+	case namesCheck(program), program == "make" && len(args) == 0, text.Among(program, launchers) && slices.ContainsFunc(args, namesCheck):
 		return Stage{Check: true}
 	}
 	return Stage{Unknown: true}
@@ -98,10 +97,10 @@ func looksLikeFile(arg string) bool {
 	return len(extension) > 1 && !strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, " ;|\\")
 }
 
-func isCheckVerb(word string) bool { return among(checkVerbs, word) }
+func isCheckVerb(word string) bool { return text.Among(word, checkVerbs) }
 
 // namesCheck is true of pytest, test:unit, --test and scripts/run_tests.sh.
 func namesCheck(word string) bool {
 	parts := strings.FieldsFunc(path.Base(word), func(r rune) bool { return strings.ContainsRune("-_.:", r) })
-	return among(checkers, path.Base(word)) || !strings.Contains(word, " ") && slices.ContainsFunc(parts, isCheckVerb)
+	return text.Among(path.Base(word), checkers) || !strings.Contains(word, " ") && slices.ContainsFunc(parts, isCheckVerb)
 }

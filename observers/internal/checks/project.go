@@ -6,19 +6,21 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/muse/muse/internal/text"
 )
 
 const (
-	proseExtensions = " .md .mdx .markdown .rst .txt .adoc .org .png .jpg .jpeg .gif .svg .pdf .log .out .gitignore "
-	proseNames      = " readme license licence notice changelog authors contributing codeowners "
-	buildTexts      = " cmakelists.txt requirements.txt "
+	proseExtensions = ".md .mdx .markdown .rst .txt .adoc .org .png .jpg .jpeg .gif .svg .pdf .log .out .gitignore"
+	proseNames      = "readme license licence notice changelog authors contributing codeowners"
+	buildTexts      = "cmakelists.txt requirements.txt"
 )
 
 // IsCode reports whether a change to the file can break a build or a test. Files outside the workspace cannot.
 func IsCode(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	return fs.ValidPath(path.Clean(file)) &&
-		(among(buildTexts, name) || !among(proseExtensions, path.Ext(name)) && !among(proseNames, name))
+		(text.Among(name, buildTexts) || !text.Among(path.Ext(name), proseExtensions) && !text.Among(name, proseNames))
 }
 
 // A sign is a file, and perhaps a text in it, that gives a test command away.
