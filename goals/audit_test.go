@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/assert"
 )
 
 const (
@@ -137,10 +138,10 @@ func TestAudit(t *testing.T) {
 			if outcome(audit) != c.want {
 				t.Errorf("got %s, want %s: %+v", outcome(audit), c.want, audit)
 			}
-			equal(t, strings.Join(audit.TestsChanged, " "), c.changed)
-			equal(t, strings.Join(audit.TestsAdded, " "), c.added)
-			equal(t, len(p.evidence) == 1, c.want == "judged")
-			equal(t, p.goal.Status == goals.Complete, c.want == "verified" || c.want == "judged")
+			assert.Equal(t, strings.Join(audit.TestsChanged, " "), c.changed)
+			assert.Equal(t, strings.Join(audit.TestsAdded, " "), c.added)
+			assert.Equal(t, len(p.evidence) == 1, c.want == "judged")
+			assert.Equal(t, p.goal.Status == goals.Complete, c.want == "verified" || c.want == "judged")
 		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/assert"
 )
 
 func anyEvent(t *rapid.T) goals.Event {
@@ -75,7 +76,7 @@ func (h history) due() string {
 
 func TestGoalStateMachine(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		equal(t, seed.Set("1"), nil)
+		assert.Equal(t, seed.Set("1"), nil)
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		h := history{goals.Pinned{Spec: spec("a")}}

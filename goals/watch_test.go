@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/muse/muse/goals"
+	"github.com/muse/muse/internal/assert"
 )
 
 func TestWatch(t *testing.T) {
@@ -57,7 +58,7 @@ func TestWatch(t *testing.T) {
 				paces = append(paces, watch.Step(evidence, func() string { return digest }))
 			}
 			if !c.stalls {
-				equal(t, slices.Max(paces), goals.Advancing)
+				assert.Equal(t, slices.Max(paces), goals.Advancing)
 			} else if i := slices.Index(paces[:14], goals.Stalled); i < 1 || paces[i-1] != goals.Circling {
 				t.Errorf("want a warning and then a stall within 14 steps, got %v", paces[:14])
 			}
@@ -70,8 +71,8 @@ func TestAWarningCanBeHeeded(t *testing.T) {
 	same := func() string { return "" }
 	for watch.Step(nil, same) == goals.Advancing {
 	}
-	equal(t, watch.Step([]goals.Evidence{{Output: "news"}}, nil), goals.Advancing)
-	equal(t, watch.Step(nil, same), goals.Advancing)
+	assert.Equal(t, watch.Step([]goals.Evidence{{Output: "news"}}, nil), goals.Advancing)
+	assert.Equal(t, watch.Step(nil, same), goals.Advancing)
 }
 
 func TestBudget(t *testing.T) {
@@ -88,7 +89,7 @@ func TestBudget(t *testing.T) {
 		{limits, goals.Budget{CostUSD: 2}, "max_cost", "max_cost"},
 		{limits, goals.Budget{Time: time.Minute}, "timeout", "timeout"},
 	} {
-		equal(t, c.limits.Near(c.spent), c.near)
-		equal(t, c.limits.Reached(c.spent), c.reached)
+		assert.Equal(t, c.limits.Near(c.spent), c.near)
+		assert.Equal(t, c.limits.Reached(c.spent), c.reached)
 	}
 }

@@ -6,24 +6,19 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-)
 
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
+	"github.com/muse/muse/internal/assert"
+)
 
 func TestExampleRunsInAnotherModule(t *testing.T) {
 	const module = "github.com/muse/muse"
 	root, err := filepath.Abs("..")
-	must(t, err)
+	assert.NoError(t, err)
 	dir := t.TempDir()
 	for _, name := range []string{"go.mod", "go.sum", "observers/example_test.go"} {
 		content, err := os.ReadFile(filepath.Join(root, name))
-		must(t, err)
-		must(t, os.WriteFile(filepath.Join(dir, filepath.Base(name)), content, 0o600))
+		assert.NoError(t, err)
+		assert.NoError(t, os.WriteFile(filepath.Join(dir, filepath.Base(name)), content, 0o600))
 	}
 	var output []byte
 	for _, args := range [][]string{

@@ -7,13 +7,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muse/muse/internal/assert"
 	"github.com/muse/muse/reconciler"
 )
 
 func parse(t *testing.T, header string) Plugin {
 	t.Helper()
 	p, err := ParsePlugin("p", []byte("---\n"+header+"\n---\nMind it.\n"))
-	must(t, err)
+	assert.NoError(t, err)
 	return p
 }
 

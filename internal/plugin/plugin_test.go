@@ -10,23 +10,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muse/muse/internal/assert"
 	"github.com/muse/muse/internal/config"
 	"github.com/muse/muse/internal/sandbox"
 	"github.com/muse/muse/internal/sandbox/sandboxtest"
 	"github.com/muse/muse/observers"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // withExamples returns a trusted workspace that holds the example plug-ins.
 func withExamples(t *testing.T) (config.Paths, config.Workspace) {
 	w := config.Workspace{Dir: t.TempDir(), Trusted: true}
-	must(t, os.CopyFS(ProjectFolders(w)[0], os.DirFS("../../examples/observers")))
+	assert.NoError(t, os.CopyFS(ProjectFolders(w)[0], os.DirFS("../../examples/observers")))
 	return config.Paths{Config: t.TempDir()}, w
 }
 
@@ -41,7 +35,7 @@ func TestTheExamplesSpeak(t *testing.T) {
 	setUp := exec.Command("sh", "-ec", `git init -q; echo a >'a b.go'; git add 'a b.go'
 		git -c user.name=t -c user.email=t@example.com commit -qm a; printf '<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n' >'a b.go'`)
 	setUp.Dir, setUp.Env = w.Dir, runner.Policy.Env
-	must(t, setUp.Run())
+	assert.NoError(t, setUp.Run())
 	plugins, faults := Load(paths, w, nil)
 	if len(plugins) != 3 || len(faults) > 0 {
 		t.Fatalf("%d plug-ins, and the faults %v", len(plugins), faults)
@@ -53,7 +47,7 @@ func TestTheExamplesSpeak(t *testing.T) {
 	for _, p := range plugins {
 		p.Trusted = true
 		o, err := runner.Observer(p)
-		must(t, err)
+		assert.NoError(t, err)
 		o.Timeout, o.Model = time.Minute, func(context.Context, string, string) (string, error) { return `{"advice": "Keep the field."}`, nil }
 		pool := observers.NewPool(o)
 		found := slices.Concat(pool.Observe(t.Context(), pass, time.Minute).Proposals, pool.Await(t.Context(), time.Minute).Proposals)
@@ -78,9 +72,9 @@ func TestTrustCoversTheWholeFolder(t *testing.T) {
 		}
 		plugins, _ := Load(paths, w, nil)
 		dir := filepath.Join(ProjectFolders(w)[0], "conflict-markers")
-		must(t, paths.ObserverTrust().Trust(dir, plugins[1].Digest))
+		assert.NoError(t, paths.ObserverTrust().Trust(dir, plugins[1].Digest))
 		before := trusted()
-		if must(t, change(dir)); !before || trusted() {
+		if assert.NoError(t, change(dir)); !before || trusted() {
 			t.Errorf("%s: trusted before: %t, and after: %t", name, before, trusted())
 		}
 	}

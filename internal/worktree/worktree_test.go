@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/muse/muse/internal/assert"
 	"github.com/muse/muse/internal/fspath"
 )
 
@@ -52,13 +53,6 @@ func create(t *testing.T, workspace string) Tree {
 	return tree
 }
 
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got %v, want %v", got, want)
-	}
-}
-
 func TestSave(t *testing.T) {
 	for name, c := range map[string]struct{ work, committed, kept string }{
 		"nothing":            {work: "touch a"},
@@ -82,21 +76,21 @@ func TestSave(t *testing.T) {
 			tree := create(t, dir)
 			sh(t, tree.Dir, c.work)
 			work := tree.Save(t.Context(), "Work")
-			equal(t, tree.Save(t.Context(), "Again"), work)
-			equal(t, sh(t, dir, "git status --porcelain; git rev-parse HEAD"), tree.Base)
-			equal(t, fspath.Exists(tree.Dir), c.kept != "")
-			equal(t, fspath.Exists(tree.gitDir()), c.kept != "")
+			assert.Equal(t, tree.Save(t.Context(), "Again"), work)
+			assert.Equal(t, sh(t, dir, "git status --porcelain; git rev-parse HEAD"), tree.Base)
+			assert.Equal(t, fspath.Exists(tree.Dir), c.kept != "")
+			assert.Equal(t, fspath.Exists(tree.gitDir()), c.kept != "")
 			if !strings.Contains(work.Why, c.kept) || (work.Kept == "") != (c.kept == "") {
 				t.Errorf("%+v does not name %q", work, c.kept)
 			}
 			if c.committed == "" {
-				equal(t, work.Branch, "")
-				equal(t, sh(t, dir, "git branch --list 'muse-*'") != "", c.kept != "")
+				assert.Equal(t, work.Branch, "")
+				assert.Equal(t, sh(t, dir, "git branch --list 'muse-*'") != "", c.kept != "")
 				return
 			}
 			changes := sh(t, dir, "git -c core.quotePath=false diff --no-renames --name-status HEAD "+work.Branch)
-			equal(t, strings.Join(strings.Fields(changes), " "), c.committed)
-			equal(t, strings.Contains(work.DiffStat, " changed"), true)
+			assert.Equal(t, strings.Join(strings.Fields(changes), " "), c.committed)
+			assert.Equal(t, strings.Contains(work.DiffStat, " changed"), true)
 		})
 	}
 }
@@ -111,19 +105,19 @@ func TestGitStartsNoProgramOfTheProject(t *testing.T) {
 	sh(t, tree.Dir, `echo 2 >a; cd module; git init -q; echo '* filter=f' >.gitattributes; `+commitAll+`
 		git config filter.f.clean $HOME/program; touch -t 200001010000 .gitattributes`)
 	work := tree.Save(t.Context(), "Work")
-	equal(t, work.Branch, tree.Branch)
-	equal(t, strings.HasSuffix(work.Why, ": module"), true)
-	equal(t, sh(t, dir, "cat $HOME/ran 2>/dev/null || true"), "")
+	assert.Equal(t, work.Branch, tree.Branch)
+	assert.Equal(t, strings.HasSuffix(work.Why, ": module"), true)
+	assert.Equal(t, sh(t, dir, "cat $HOME/ran 2>/dev/null || true"), "")
 }
 
 func TestWorkspaceInASubfolderOfALinkedWorktree(t *testing.T) {
 	dir := repository(t, "mkdir main; cd main; "+project+"; git worktree add -q ../linked; cd ../linked; echo 2 >sub/b; "+commitAll)
 	t.Setenv("GIT_INDEX_FILE", filepath.Join(dir, "main/.git/index")) // as in a git hook
 	tree := create(t, filepath.Join(dir, "linked/sub"))
-	equal(t, sh(t, tree.Workspace, "cat b; echo 3 >b"), "2")
-	equal(t, strings.HasPrefix(tree.Save(t.Context(), "Work").Branch, "muse-fix-the-parser-"), true)
+	assert.Equal(t, sh(t, tree.Workspace, "cat b; echo 3 >b"), "2")
+	assert.Equal(t, strings.HasPrefix(tree.Save(t.Context(), "Work").Branch, "muse-fix-the-parser-"), true)
 	os.Unsetenv("GIT_INDEX_FILE")
-	equal(t, sh(t, dir, "git -C main status --porcelain; git -C linked status --porcelain; git -C main show "+tree.Branch+":sub/b"), "3")
+	assert.Equal(t, sh(t, dir, "git -C main status --porcelain; git -C linked status --porcelain; git -C main show "+tree.Branch+":sub/b"), "3")
 }
 
 func TestCtrlCAsGitStartsLosesNothing(t *testing.T) {
@@ -136,7 +130,7 @@ func TestCtrlCAsGitStartsLosesNothing(t *testing.T) {
 	}
 	t.Setenv("PATH", os.Getenv("HOME")+":"+os.Getenv("PATH"))
 	work := tree.Save(t.Context(), "Work")
-	equal(t, work.Branch+work.Why, tree.Branch)
+	assert.Equal(t, work.Branch+work.Why, tree.Branch)
 }
 
 func TestManyAtOnce(t *testing.T) {
@@ -145,12 +139,12 @@ func TestManyAtOnce(t *testing.T) {
 	for range 8 {
 		all.Go(func() {
 			tree := create(t, dir)
-			equal(t, os.WriteFile(filepath.Join(tree.Dir, "a"), []byte(tree.Branch), 0o644), nil)
-			equal(t, tree.Save(t.Context(), "Work").Why, "")
+			assert.Equal(t, os.WriteFile(filepath.Join(tree.Dir, "a"), []byte(tree.Branch), 0o644), nil)
+			assert.Equal(t, tree.Save(t.Context(), "Work").Why, "")
 		})
 	}
 	all.Wait()
-	equal(t, sh(t, dir, `for b in $(git branch --list 'muse-*'); do test $(git show $b:a) = $b; echo; done | wc -l`), "8")
+	assert.Equal(t, sh(t, dir, `for b in $(git branch --list 'muse-*'); do test $(git show $b:a) = $b; echo; done | wc -l`), "8")
 }
 
 func TestRefusals(t *testing.T) {

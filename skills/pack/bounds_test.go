@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muse/muse/internal/assert"
 	"github.com/muse/muse/skills"
 )
 
@@ -23,7 +24,7 @@ func TestALinkOutOfAPackIsRefused(t *testing.T) {
 		for _, o := range r.Failed {
 			holds(t, o.Reason, "leads outside its source")
 		}
-		equal(t, tree(t, s.Dir()), files{"good/SKILL.md": md("good"), "good/x": "shared"})
+		assert.Equal(t, tree(t, s.Dir()), files{"good/SKILL.md": md("good"), "good/x": "shared"})
 	}
 	src = files{"a/SKILL.md": md("a"), "a/x": "-> ../.git/config", ".git/config": "credentials"}.folder(t)
 	expect(t, "failed a")(newStore(t).Install(t.Context(), src, Options{}))
@@ -39,11 +40,11 @@ func TestNamesAndSidecarsInAPackAreNotPaths(t *testing.T) {
 	expect(t, "installed ..-..-p:d ..-builtin:x a; failed c")(s.Install(t.Context(), src, Options{}))
 	catalog := visible(t, s, "..-..-p:d ..-builtin:x a")
 	b, _ := catalog.Load("..-builtin:x")
-	equal(t, b.Dialect, skills.CodexPrompt)
-	equal(t, b.PluginRoot, "")
+	assert.Equal(t, b.Dialect, skills.CodexPrompt)
+	assert.Equal(t, b.PluginRoot, "")
 	d, _ := catalog.Load("..-..-p:d")
-	equal(t, d.PluginRoot, s.Dir()+"/-..-p.plugin")
-	equal(t, len(tree(t, s.project)), len(tree(t, s.Dir()))+1)
+	assert.Equal(t, d.PluginRoot, s.Dir()+"/-..-p.plugin")
+	assert.Equal(t, len(tree(t, s.project)), len(tree(t, s.Dir()))+1)
 }
 
 func TestABadLockIsAnErrorWithALine(t *testing.T) {
@@ -65,7 +66,7 @@ func TestABadLockIsAnErrorWithALine(t *testing.T) {
 		s := newStore(t)
 		files{"skills.lock.json": content}.writeTo(t, s.base)
 		fails(t, want)(s.Install(t.Context(), files{"SKILL.md": md("b")}.folder(t), Options{}))
-		equal(t, tree(t, s.base), files{"skills.lock.json": content})
+		assert.Equal(t, tree(t, s.base), files{"skills.lock.json": content})
 	}
 }
 
@@ -95,7 +96,7 @@ func TestNothingIsWrittenThroughALinkInAClone(t *testing.T) {
 				if _, err := act(s, Options{Skills: []string{"a"}, Force: true}); !strings.Contains(link, "skills/a") {
 					holds(t, fmt.Sprint(err), "; remove ")
 				}
-				equal(t, tree(t, outside), theirs)
+				assert.Equal(t, tree(t, outside), theirs)
 			}
 		})
 	}
@@ -104,12 +105,12 @@ func TestNothingIsWrittenThroughALinkInAClone(t *testing.T) {
 func TestAStoreMayBeALinkWithinItsProject(t *testing.T) {
 	s := ProjectStore(files{".agents/skills": "-> ../.claude/skills", ".claude/skills/README": ""}.folder(t))
 	expect(t, "installed a")(s.Install(t.Context(), files{"SKILL.md": md("a")}.folder(t), Options{}))
-	equal(t, read(t, s.project, ".claude/skills/a/SKILL.md"), md("a"))
+	assert.Equal(t, read(t, s.project, ".claude/skills/a/SKILL.md"), md("a"))
 	verifies(t, s)
 }
 
 func TestAHugeFileIsRefused(t *testing.T) {
 	src := files{"a/SKILL.md": md("a"), "a/big": ""}.folder(t)
-	must(t, os.Truncate(src+"/a/big", maxFileSize+1))
+	assert.NoError(t, os.Truncate(src+"/a/big", maxFileSize+1))
 	holds(t, expect(t, "failed a")(newStore(t).Install(t.Context(), src, Options{})).Failed[0].Reason, "limit of 100 MiB")
 }

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/muse/muse/internal/assert"
 	"github.com/muse/muse/internal/fspath"
 )
 
@@ -40,7 +41,7 @@ func outdatedStore(t *testing.T) Store {
 	git(t, s.project, "init", "-q")
 	expect(t, "installed a p:c")(s.Install(t.Context(), version("old").writeTo(t, s.project+"/src"), only("a", "c")))
 	files{"a/mine.md": "mine"}.writeTo(t, s.Dir())
-	must(t, os.RemoveAll(s.project+"/src"))
+	assert.NoError(t, os.RemoveAll(s.project+"/src"))
 	version("new").writeTo(t, s.project+"/src")
 	return s
 }
@@ -65,7 +66,7 @@ func TestKilledProcess(t *testing.T) {
 	}
 	s := atStep(ProjectStore(os.Getenv("PACK_PROJECT")), n, func() error { return syscall.Kill(os.Getpid(), syscall.SIGKILL) })
 	_, err = interruptible[os.Getenv("PACK_RUN")](s, t.Context())
-	must(t, err)
+	assert.NoError(t, err)
 }
 
 func TestEveryWriteCanBeTheLast(t *testing.T) {
@@ -84,7 +85,7 @@ func TestEveryWriteCanBeTheLast(t *testing.T) {
 		s := outdatedStore(t)
 		before := tree(t, s.Dir())
 		_, err := act(s, t.Context())
-		must(t, err)
+		assert.NoError(t, err)
 		after := tree(t, s.base)
 		old, done := before.folder(t), s.Dir()
 		for how, stop := range stops {
@@ -96,10 +97,10 @@ func TestEveryWriteCanBeTheLast(t *testing.T) {
 							t.Fatalf("step %d left %s half done: %v", n, top, now)
 						}
 					}
-					equal(t, git(t, s.project, "status", "--porcelain", "-uall", "--", "*staging*"), "")
+					assert.Equal(t, git(t, s.project, "status", "--porcelain", "-uall", "--", "*staging*"), "")
 					_, err := act(s, t.Context())
-					must(t, err)
-					equal(t, tree(t, s.base), after)
+					assert.NoError(t, err)
+					assert.Equal(t, tree(t, s.base), after)
 				}
 				if n < 6 {
 					t.Errorf("only %d steps were stopped", n-1)
@@ -138,7 +139,7 @@ func TestAFileSystemThatCannotExchangeFolders(t *testing.T) {
 	}
 	fails(t, "run the command again")(stopped.Update(t.Context(), Options{}))
 	expect(t, "installed a")(s.Update(t.Context(), Options{}))
-	equal(t, tree(t, s.Dir()), files{"a/SKILL.md": md("a", "new"), "a/mine": "mine", "a/notes": "notes"})
+	assert.Equal(t, tree(t, s.Dir()), files{"a/SKILL.md": md("a", "new"), "a/mine": "mine", "a/notes": "notes"})
 }
 
 func TestRunsAtOnce(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muse/muse/internal/assert"
 	"github.com/muse/muse/internal/fspath"
 )
 
@@ -15,7 +16,7 @@ func TestTheLockIsPlain(t *testing.T) {
 	src := files{"b/SKILL.md": "b", "a/SKILL.md": "a", "a/run": "#!"}.commitTo(t, dir+"/team")
 	s := ProjectStore(files{"README": ""}.writeTo(t, dir+"/project"))
 	expect(t, "installed a")(s.Install(t.Context(), src+"#main", only("a")))
-	equal(t, read(t, s.LockFile()), `{
+	assert.Equal(t, read(t, s.LockFile()), `{
   "version": 1,
   "skills": {
     "a": {
@@ -42,7 +43,7 @@ func TestAutocrlfChangesNeitherTheLockNorVerify(t *testing.T) {
 	expect(t, "installed a")(plain.Install(t.Context(), "file://"+src, Options{}))
 	gitConfig(t, "[core]\nautocrlf = true\n")
 	expect(t, "installed a")(crlf.Install(t.Context(), "file://"+src, Options{}))
-	equal(t, tree(t, crlf.base), tree(t, plain.base))
+	assert.Equal(t, tree(t, crlf.base), tree(t, plain.base))
 
 	clone := newStore(t)
 	git(t, clone.project, "clone", "-q", files{}.commitTo(t, crlf.project), ".")
@@ -50,7 +51,7 @@ func TestAutocrlfChangesNeitherTheLockNorVerify(t *testing.T) {
 	holds(t, read(t, clone.Dir(), "a/SKILL.md"), "\r\n")
 	verifies(t, clone)
 	expect(t, "unchanged a")(clone.Update(t.Context(), Options{}))
-	equal(t, git(t, clone.project, "status", "--porcelain", "--ignored"), "")
+	assert.Equal(t, git(t, clone.project, "status", "--porcelain", "--ignored"), "")
 }
 
 func TestTheSelectionAndTheCommitAreKept(t *testing.T) {
@@ -63,13 +64,13 @@ func TestTheSelectionAndTheCommitAreKept(t *testing.T) {
 	expect(t, "removed b")(s.Uninstall(t.Context(), only("b")))
 	files{"ops/a/SKILL.md": md("a", "moved")}.commitTo(t, src)
 
-	must(t, os.RemoveAll(s.Dir()))
+	assert.NoError(t, os.RemoveAll(s.Dir()))
 	verifies(t, s, Change{Missing, "a/SKILL.md"})
 	expect(t, "installed a")(s.Sync(t.Context(), Options{}))
-	equal(t, tree(t, s.Dir()), files{"a/SKILL.md": md("a")})
+	assert.Equal(t, tree(t, s.Dir()), files{"a/SKILL.md": md("a")})
 
 	expect(t, "installed a")(s.Update(t.Context(), Options{}))
-	equal(t, tree(t, s.Dir()), files{"a/SKILL.md": md("a", "moved")})
+	assert.Equal(t, tree(t, s.Dir()), files{"a/SKILL.md": md("a", "moved")})
 	holds(t, read(t, s.LockFile()), git(t, src, "rev-parse", "HEAD"))
 
 	git(t, src, "rm", "-qr", "ops/a")
@@ -77,7 +78,7 @@ func TestTheSelectionAndTheCommitAreKept(t *testing.T) {
 	expect(t, "skipped a")(s.Update(t.Context(), Options{}))
 	fails(t, "has no folder none")(s.Install(t.Context(), "acme/skills/none", Options{}))
 
-	must(t, os.RemoveAll(hub))
+	assert.NoError(t, os.RemoveAll(hub))
 	expect(t, "unchanged a")(s.Sync(t.Context(), Options{})) // without its source
 	expect(t, "failed a")(s.Update(t.Context(), Options{}))
 }
@@ -94,7 +95,7 @@ func TestRefs(t *testing.T) {
 			s := newStore(t)
 			expect(t, "installed a")(s.Install(t.Context(), "file://"+src+"#"+ref, Options{}))
 			expect(t, "unchanged a")(s.Update(t.Context(), Options{}))
-			equal(t, read(t, s.Dir(), "a/SKILL.md"), md("a", "old"))
+			assert.Equal(t, read(t, s.Dir(), "a/SKILL.md"), md("a", "old"))
 			holds(t, read(t, s.LockFile()), old)
 		}
 	}
@@ -106,13 +107,13 @@ func TestSyncChecksTheHash(t *testing.T) {
 	files{"a/ref.md": "not committed"}.writeTo(t, src)
 	r := expect(t, "installed a")(s.Install(t.Context(), src, Options{}))
 	holds(t, fmt.Sprint(r.Notes), "no commit is locked")
-	equal(t, read(t, s.Dir(), "a/ref.md"), "not committed")
+	assert.Equal(t, read(t, s.Dir(), "a/ref.md"), "not committed")
 
 	files{"a/ref.md": "moved"}.writeTo(t, src)
-	must(t, os.RemoveAll(s.Dir()))
+	assert.NoError(t, os.RemoveAll(s.Dir()))
 	r = expect(t, "failed a")(s.Sync(t.Context(), Options{}))
 	holds(t, r.Failed[0].Reason, "no longer has a/ref.md as it is locked")
-	equal(t, tree(t, s.Dir()), files{})
+	assert.Equal(t, tree(t, s.Dir()), files{})
 }
 
 func TestSyncKeepsEditsUnlessForced(t *testing.T) {
@@ -120,11 +121,11 @@ func TestSyncKeepsEditsUnlessForced(t *testing.T) {
 	expect(t, "installed a")(s.Install(t.Context(), src.repo(t), Options{}))
 	files{"a/SKILL.md": "mine", "a/extra": ""}.writeTo(t, s.Dir())
 	expect(t, "skipped a")(s.Sync(t.Context(), Options{}))
-	must(t, os.Remove(s.Dir()+"/a/ref.md"))
+	assert.NoError(t, os.Remove(s.Dir()+"/a/ref.md"))
 	expect(t, "installed a")(s.Sync(t.Context(), Options{}))
 	verifies(t, s, Change{Changed, "a/SKILL.md"}, Change{Extra, "a/extra"})
 	expect(t, "installed a")(s.Sync(t.Context(), Options{Force: true}))
-	equal(t, tree(t, s.Dir()), src)
+	assert.Equal(t, tree(t, s.Dir()), src)
 }
 
 func TestNothingFromAPackRuns(t *testing.T) {
@@ -137,7 +138,7 @@ func TestNothingFromAPackRuns(t *testing.T) {
 	for _, source := range []string{src, "file://" + src} {
 		expect(t, "installed a")(newStore(t).Install(t.Context(), source, Options{}))
 	}
-	equal(t, fspath.Exists(ran), false)
+	assert.Equal(t, fspath.Exists(ran), false)
 }
 
 func TestCredentialsNeverReachTheLock(t *testing.T) {
@@ -149,7 +150,7 @@ func TestCredentialsNeverReachTheLock(t *testing.T) {
 	holds(t, read(t, s.LockFile()), `"source": "https://example.invalid/team"`)
 	_, err := s.Install(t.Context(), "https://me:s3cret@example.invalid/absent", Options{})
 	holds(t, err.Error(), "cannot fetch https://example.invalid/absent")
-	equal(t, strings.Contains(fmt.Sprint(tree(t, s.project), r, err), "s3cret"), false)
+	assert.Equal(t, strings.Contains(fmt.Sprint(tree(t, s.project), r, err), "s3cret"), false)
 }
 
 func TestParseSource(t *testing.T) {

@@ -5,10 +5,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
+	"github.com/muse/muse/internal/assert"
 	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/skills"
 )
@@ -31,14 +31,14 @@ func (f files) writeTo(t testing.TB, dir string) string {
 	t.Helper()
 	for name, content := range f {
 		name = filepath.Join(dir, name)
-		must(t, os.MkdirAll(filepath.Dir(name), 0o755))
-		must(t, os.RemoveAll(name))
+		assert.NoError(t, os.MkdirAll(filepath.Dir(name), 0o755))
+		assert.NoError(t, os.RemoveAll(name))
 		if target, ok := strings.CutPrefix(content, "-> "); ok {
-			must(t, os.Symlink(target, name))
+			assert.NoError(t, os.Symlink(target, name))
 		} else if strings.HasPrefix(content, "#!") {
-			must(t, os.WriteFile(name, []byte(content), 0o755))
+			assert.NoError(t, os.WriteFile(name, []byte(content), 0o755))
 		} else {
-			must(t, os.WriteFile(name, []byte(content), 0o644))
+			assert.NoError(t, os.WriteFile(name, []byte(content), 0o644))
 		}
 	}
 	return dir
@@ -89,7 +89,7 @@ func tree(t testing.TB, dir string) files {
 func read(t testing.TB, name ...string) string {
 	t.Helper()
 	data, err := os.ReadFile(strings.Join(name, "/"))
-	must(t, err)
+	assert.NoError(t, err)
 	return string(data)
 }
 
@@ -105,7 +105,7 @@ func only(ids ...string) Options { return Options{Skills: ids} }
 func expect(t testing.TB, want string) func(Report, error) Report {
 	return func(r Report, err error) Report {
 		t.Helper()
-		must(t, err)
+		assert.NoError(t, err)
 		var got []string
 		labels := []string{"installed", "removed", "unchanged", "skipped", "quarantined", "failed"}
 		for i, list := range [][]Outcome{r.Installed, r.Removed, r.Unchanged, r.Skipped, r.Quarantined, r.Failed} {
@@ -132,30 +132,16 @@ func visible(t testing.TB, s Store, want string) *skills.Catalog {
 	for _, summary := range catalog.All() {
 		ids = append(ids, summary.ID)
 	}
-	equal(t, strings.Join(ids, " "), want)
-	equal(t, faults, nil)
+	assert.Equal(t, strings.Join(ids, " "), want)
+	assert.Equal(t, faults, nil)
 	return catalog
 }
 
 func verifies(t testing.TB, s Store, want ...Change) {
 	t.Helper()
 	_, got, err := s.Verify()
-	must(t, err)
-	equal(t, got, want)
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t testing.TB, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %#v\nwant %#v", got, want)
-	}
+	assert.NoError(t, err)
+	assert.Equal(t, got, want)
 }
 
 func holds(t testing.TB, got string, wants ...string) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muse/muse/internal/assert"
 	"github.com/muse/muse/internal/fspath"
 	"github.com/muse/muse/skills"
 )
@@ -15,17 +16,17 @@ func TestPlainSkillsAreCopiedAsTheyAre(t *testing.T) {
 	want := files{"a/SKILL.md": "\ufeff" + strings.ReplaceAll(md("a"), "\n", "\r\n"), "a/run.sh": "#!/bin/sh\n", "a/data/.x.bin": "\x00\r\n", "a/in/SKILL.md": md("in")}
 	s, src := newStore(t), want.writeTo(t, filepath.Join(t.TempDir(), "group"))
 	expect(t, "installed a in")(s.Install(t.Context(), filepath.Dir(src), Options{DryRun: true}))
-	equal(t, fspath.Exists(s.base), false)
+	assert.Equal(t, fspath.Exists(s.base), false)
 	expect(t, "installed a in")(s.Install(t.Context(), filepath.Dir(src), Options{}))
-	equal(t, tree(t, s.Dir()), want)
+	assert.Equal(t, tree(t, s.Dir()), want)
 	visible(t, s, "a in")
 
 	before := tree(t, s.project)
 	expect(t, "unchanged a in")(s.Install(t.Context(), filepath.Dir(src), Options{}))
-	equal(t, tree(t, s.project), before)
-	equal(t, tree(t, src), want)
+	assert.Equal(t, tree(t, s.project), before)
+	assert.Equal(t, tree(t, src), want)
 
-	must(t, os.Chmod(s.Dir()+"/a/run.sh", 0o644))
+	assert.NoError(t, os.Chmod(s.Dir()+"/a/run.sh", 0o644))
 	verifies(t, s, Change{Changed, "a/run.sh"})
 	expect(t, "installed a; unchanged in")(s.Sync(t.Context(), Options{}))
 	verifies(t, s)
@@ -34,7 +35,7 @@ func TestPlainSkillsAreCopiedAsTheyAre(t *testing.T) {
 func TestEditsAreKeptUnlessForced(t *testing.T) {
 	for name, edit := range map[string]func(dir string){
 		"changed":    func(dir string) { files{"a/SKILL.md": md("a", "mine")}.writeTo(t, dir) },
-		"deleted":    func(dir string) { must(t, os.Remove(dir+"/a/old.md")) },
+		"deleted":    func(dir string) { assert.NoError(t, os.Remove(dir+"/a/old.md")) },
 		"in the way": func(dir string) { files{"a/new/file.md": "mine"}.writeTo(t, dir) },
 		"link":       func(dir string) { files{"a/new": "-> " + t.TempDir()}.writeTo(t, dir) },
 	} {
@@ -45,10 +46,10 @@ func TestEditsAreKeptUnlessForced(t *testing.T) {
 			mine := tree(t, s.Dir()+"/a")
 			files{"a/new/file.md": "new", "b/SKILL.md": md("b", "new")}.writeTo(t, src)
 			r := expect(t, "installed b; skipped a")(s.Update(t.Context(), Options{}))
-			equal(t, r.Installed[0].Changes, []Change{{Changed, "b/SKILL.md"}})
-			equal(t, tree(t, s.Dir()+"/a"), mine)
+			assert.Equal(t, r.Installed[0].Changes, []Change{{Changed, "b/SKILL.md"}})
+			assert.Equal(t, tree(t, s.Dir()+"/a"), mine)
 			expect(t, "installed a; unchanged b")(s.Update(t.Context(), Options{Force: true}))
-			equal(t, tree(t, s.Dir()), tree(t, src))
+			assert.Equal(t, tree(t, s.Dir()), tree(t, src))
 			verifies(t, s)
 		})
 	}
@@ -59,16 +60,16 @@ func TestOnlyInstalledFilesAreRemoved(t *testing.T) {
 	expect(t, "installed a b")(s.Install(t.Context(), src, Options{}))
 	mine := files{"a/notes.md": "mine", "a/link": "-> notes.md", "own/SKILL.md": md("own")}
 	mine.writeTo(t, s.Dir())
-	must(t, os.Remove(src+"/a/old.md"))
+	assert.NoError(t, os.Remove(src+"/a/old.md"))
 	r := expect(t, "installed a; unchanged b")(s.Update(t.Context(), Options{}))
-	equal(t, r.Installed[0].Changes, []Change{{Removed, "a/old.md"}})
+	assert.Equal(t, r.Installed[0].Changes, []Change{{Removed, "a/old.md"}})
 	verifies(t, s, Change{Extra, "a/link"}, Change{Extra, "a/notes.md"})
 
 	files{"b/SKILL.md": "edited"}.writeTo(t, s.Dir())
 	expect(t, "removed a; skipped b")(s.Uninstall(t.Context(), only("a", "b")))
 	expect(t, "removed b")(s.Uninstall(t.Context(), Options{Skills: []string{"B"}, Force: true}))
 	fails(t, "no such skill")(s.Uninstall(t.Context(), only("own")))
-	equal(t, tree(t, s.Dir()), mine)
+	assert.Equal(t, tree(t, s.Dir()), mine)
 }
 
 func TestAFolderThatWasNotInstalledIsNeverOverwritten(t *testing.T) {
@@ -76,8 +77,8 @@ func TestAFolderThatWasNotInstalledIsNeverOverwritten(t *testing.T) {
 	s, mine := newStore(t), files{"a/SKILL.md": md("a", "mine"), "b": "-> " + elsewhere}
 	mine.writeTo(t, s.Dir())
 	expect(t, "skipped a b")(s.Install(t.Context(), files{"a/SKILL.md": md("a"), "b/SKILL.md": md("b")}.folder(t), Options{Force: true}))
-	equal(t, tree(t, s.Dir()), mine)
-	equal(t, read(t, elsewhere, "SKILL.md"), md("b", "mine"))
+	assert.Equal(t, tree(t, s.Dir()), mine)
+	assert.Equal(t, read(t, elsewhere, "SKILL.md"), md("b", "mine"))
 }
 
 func TestTwoSources(t *testing.T) {
@@ -96,7 +97,7 @@ func TestInstallingFromTheDestinationChangesNothing(t *testing.T) {
 	before := tree(t, s.project)
 	for _, source := range []string{s.Dir(), s.Dir() + "/a", s.project, files{"link": "-> " + s.Dir()}.folder(t) + "/link"} {
 		expect(t, "skipped a")(s.Install(t.Context(), source, Options{Force: true}))
-		equal(t, tree(t, s.project), before)
+		assert.Equal(t, tree(t, s.project), before)
 	}
 }
 
@@ -104,7 +105,7 @@ func TestAProjectThatIsItsOwnSourceDoesNotCopyItsStore(t *testing.T) {
 	s := ProjectStore(files{"SKILL.md": md("self")}.folder(t))
 	expect(t, "installed self")(s.Install(t.Context(), s.project, Options{}))
 	expect(t, "unchanged self")(s.Update(t.Context(), Options{}))
-	equal(t, tree(t, s.Dir()), files{"self/SKILL.md": md("self")})
+	assert.Equal(t, tree(t, s.Dir()), files{"self/SKILL.md": md("self")})
 }
 
 var plugin = files{
@@ -123,19 +124,19 @@ func TestAPluginKeepsItsLayout(t *testing.T) {
 	s, src := newStore(t), plugin.folder(t)
 	r := expect(t, "installed kit:a kit:git:go")(s.Install(t.Context(), src, only("a", "kit:git:go")))
 	holds(t, fmt.Sprint(r.Notes), "the hooks of plug-in kit do not carry over", "scripts/x.sh")
-	must(t, os.RemoveAll(src))
+	assert.NoError(t, os.RemoveAll(src))
 
 	catalog := visible(t, s, "kit:a kit:git:go")
 	a, _ := catalog.Load("kit:a")
-	equal(t, read(t, a.Dir, "../b/ref.md"), "reference")
-	equal(t, read(t, a.Dir, "../../scripts/x.sh"), "#!/bin/sh\n")
+	assert.Equal(t, read(t, a.Dir, "../b/ref.md"), "reference")
+	assert.Equal(t, read(t, a.Dir, "../../scripts/x.sh"), "#!/bin/sh\n")
 	command, _ := catalog.Load("kit:git:go")
-	equal(t, read(t, command.Path), plugin["commands/git/go.md"])
-	equal(t, read(t, command.Dir, "../../README.md"), plugin["README.md"])
+	assert.Equal(t, read(t, command.Path), plugin["commands/git/go.md"])
+	assert.Equal(t, read(t, command.Dir, "../../README.md"), plugin["README.md"])
 	rendered, err := command.Render(skills.Invocation{Arguments: "first"})
-	must(t, err)
+	assert.NoError(t, err)
 	holds(t, rendered, "Run "+s.Dir()+"/kit.plugin/scripts/x.sh first")
-	equal(t, fspath.Exists(s.Dir()+"/kit.plugin/tests"), false)
+	assert.Equal(t, fspath.Exists(s.Dir()+"/kit.plugin/tests"), false)
 	verifies(t, s)
 }
 
@@ -145,23 +146,23 @@ func TestAPluginChangesBySkill(t *testing.T) {
 	expect(t, "installed kit:b kit:c:d kit:git:go; unchanged kit:a")(s.Install(t.Context(), src, Options{}))
 	visible(t, s, "kit:a kit:b kit:c:d kit:git:go")
 	for name := range tree(t, s.Dir()) {
-		equal(t, strings.Contains(name, ":"), false)
+		assert.Equal(t, strings.Contains(name, ":"), false)
 	}
 
 	files{"skills/a/SKILL.md": plugin["skills/a/SKILL.md"] + "2", "skills/b/ref.md": "2", "scripts/x.sh": "#!/bin/sh\n# 2\n"}.commitTo(t, src)
 	r := expect(t, "installed kit:a")(s.Update(t.Context(), only("kit:a")))
-	equal(t, r.Installed[0].Changes, []Change{{Changed, "kit.plugin/scripts/x.sh"}, {Changed, "kit.plugin/skills/a/SKILL.md"}})
-	equal(t, read(t, s.Dir(), "kit.plugin/skills/b/ref.md"), "reference")
+	assert.Equal(t, r.Installed[0].Changes, []Change{{Changed, "kit.plugin/scripts/x.sh"}, {Changed, "kit.plugin/skills/a/SKILL.md"}})
+	assert.Equal(t, read(t, s.Dir(), "kit.plugin/skills/b/ref.md"), "reference")
 
 	expect(t, "removed kit:b kit:c:d kit:git:go")(s.Uninstall(t.Context(), only("b", "c:d", "git:go")))
 	visible(t, s, "kit:a")
 	before := tree(t, s.base)
-	must(t, os.RemoveAll(s.Dir()))
+	assert.NoError(t, os.RemoveAll(s.Dir()))
 	expect(t, "installed kit.plugin kit.plugin/skills/b kit:a")(s.Sync(t.Context(), Options{}))
-	equal(t, tree(t, s.base), before) // from two commits
+	assert.Equal(t, tree(t, s.base), before) // from two commits
 
 	expect(t, "removed kit:a")(s.Uninstall(t.Context(), only("a")))
-	equal(t, tree(t, s.Dir()), files{})
+	assert.Equal(t, tree(t, s.Dir()), files{})
 }
 
 func TestFoldersBesideAPlainSkillComeWithIt(t *testing.T) {
@@ -170,13 +171,13 @@ func TestFoldersBesideAPlainSkillComeWithIt(t *testing.T) {
 		"skills/b/SKILL.md": md("b"), "skills/c/SKILL.md": md("c"), "skills/_shared/style.md": "style",
 	}.folder(t)
 	r := expect(t, "installed a")(s.Install(t.Context(), src, only("a")))
-	equal(t, r.Installed[0].Notes, []string{"refers to paths that will not resolve from the copy: ../../top.md"})
+	assert.Equal(t, r.Installed[0].Notes, []string{"refers to paths that will not resolve from the copy: ../../top.md"})
 	visible(t, s, "a")
-	equal(t, read(t, s.Dir(), "a/../_shared/style.md"), "style")
+	assert.Equal(t, read(t, s.Dir(), "a/../_shared/style.md"), "style")
 	expect(t, "installed b")(s.Install(t.Context(), src, only("b")))
 	visible(t, s, "a b")
 	expect(t, "removed a")(s.Uninstall(t.Context(), only("a")))
-	equal(t, tree(t, s.Dir()), files{"b/SKILL.md": md("b")})
+	assert.Equal(t, tree(t, s.Dir()), files{"b/SKILL.md": md("b")})
 }
 
 func TestMarketplace(t *testing.T) {
@@ -199,7 +200,7 @@ func TestProgress(t *testing.T) {
 	var got []string
 	progress := func(what string, done, total int) { got = append(got, fmt.Sprint(done, "/", total, " ", what)) }
 	expect(t, "installed a")(newStore(t).Install(t.Context(), files{"SKILL.md": md("a"), "x": ""}.folder(t), Options{Progress: progress}))
-	equal(t, got, []string{"1/1 skills read", "1/2 files written", "2/2 files written"})
+	assert.Equal(t, got, []string{"1/1 skills read", "1/2 files written", "2/2 files written"})
 }
 
 func TestNotes(t *testing.T) {
@@ -210,7 +211,7 @@ func TestNotes(t *testing.T) {
 		"plan/go.py": "#!/usr/bin/env absent-d\n", "plan/gone": "-> nowhere", "plan/loop": "-> ..",
 	}.folder(t)
 	r := expect(t, "installed plan")(newStore(t).Install(t.Context(), src, Options{BuiltIn: builtIn}))
-	equal(t, r.Installed[0].Notes, []string{
+	assert.Equal(t, r.Installed[0].Notes, []string{
 		"shadows the built-in skill plan, which stays reachable as builtin:plan",
 		"runs commands when it is invoked: !`absent-c --all`",
 		"names programs that are not installed: absent-a, absent-b, absent-c",
@@ -233,13 +234,13 @@ func TestSkillsWithOneIDAllStayReachable(t *testing.T) {
 		"kit/.claude-plugin/plugin.json": "{}", "kit/skills/a/web/SKILL.md": ship("A."), "kit/skills/b/web/SKILL.md": ship("B."),
 	}.repo(t)
 	expect(t, "installed sea:ship")(s.Install(t.Context(), src, only("sea:ship")))
-	equal(t, read(t, s.Dir(), "sea-ship/SKILL.md"), ship("Sea."))
+	assert.Equal(t, read(t, s.Dir(), "sea-ship/SKILL.md"), ship("Sea."))
 	expect(t, "installed by-air:ship kit:b:web kit:web old:ship ship; unchanged sea:ship; skipped ship")(s.Install(t.Context(), src, Options{}))
 	const all = "by-air:ship kit:b:web kit:web old:ship sea:ship ship"
 	main, _ := visible(t, s, all).Find("ship")
-	equal(t, main.Description, "Main.")
+	assert.Equal(t, main.Description, "Main.")
 
-	must(t, os.RemoveAll(s.Dir()+"/sea-ship"))
+	assert.NoError(t, os.RemoveAll(s.Dir()+"/sea-ship"))
 	expect(t, "installed sea:ship")(s.Sync(t.Context(), only("sea:ship")))
 	expect(t, "unchanged "+all)(s.Update(t.Context(), Options{}))
 	verifies(t, s)

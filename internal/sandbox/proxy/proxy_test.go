@@ -14,6 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/muse/muse/internal/assert"
 	"github.com/muse/muse/internal/sandbox/proxy"
 	"github.com/muse/muse/internal/sandbox/proxy/proxytest"
 )
@@ -74,27 +75,18 @@ func (c command) tunnel(to string) string {
 
 func (c command) notes() string { return strings.Join(c.session.Close(), "\n") }
 
-func contains(t *testing.T, got string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(got, want) {
-			t.Errorf("%q is missing from %q", want, got)
-		}
-	}
-}
-
 func TestAllowList(t *testing.T) {
 	c := start(t, newGate(t, nil, "a.test", "b.test:443", "*.c.test", "unknown.example"))
-	contains(t, c.get("A.test."), "200 OK")
-	contains(t, c.get("x.y.c.test"), "GET x.y.c.test / []")
-	contains(t, c.tunnel("b.test:443"), "GET h /in []")
+	assert.Contains(t, c.get("A.test."), "200 OK")
+	assert.Contains(t, c.get("x.y.c.test"), "GET x.y.c.test / []")
+	assert.Contains(t, c.tunnel("b.test:443"), "GET h /in []")
 	for _, host := range []string{"b.test", "c.test", "xc.test", "x.a.test", outside} {
-		contains(t, c.get(host), "403 Forbidden", "--allow-host "+host+":80.")
+		assert.Contains(t, c.get(host), "403 Forbidden", "--allow-host "+host+":80.")
 	}
-	contains(t, c.tunnel("[2001:db8::1]:22"), "403 Forbidden", "--allow-host [2001:db8::1]:22.")
-	contains(t, c.get("a.test:81"), "502", "refused")
-	contains(t, c.get("unknown.example"), "502", "no such host")
-	contains(t, c.notes(), "--allow-host b.test:80", "allows a.test:81, but")
+	assert.Contains(t, c.tunnel("[2001:db8::1]:22"), "403 Forbidden", "--allow-host [2001:db8::1]:22.")
+	assert.Contains(t, c.get("a.test:81"), "502", "refused")
+	assert.Contains(t, c.get("unknown.example"), "502", "no such host")
+	assert.Contains(t, c.notes(), "--allow-host b.test:80", "allows a.test:81, but")
 }
 
 func TestPlainRequest(t *testing.T) {
@@ -102,7 +94,7 @@ func TestPlainRequest(t *testing.T) {
 	body := strings.Repeat("x", 1<<20)
 	answer := c.say(fmt.Sprintf("POST http://a.test/p%%2fq?a;b HTTP/1.1\r\nHost: other.test\r\nProxy-Authorization: mine\r\n"+
 		"Content-Length: %d\r\n\r\n%sGET http://other.test/ HTTP/1.1\r\nHost: other.test\r\n\r\n", len(body), body))
-	contains(t, answer[:300], "Connection: close", "POST a.test /p%2fq?a;b [xxx")
+	assert.Contains(t, answer[:300], "Connection: close", "POST a.test /p%2fq?a;b [xxx")
 	if strings.Count(answer, "xxxx") < len(body)/4-100 || strings.Contains(answer, "other.test") {
 		t.Errorf("the answer has %d bytes and ends in %q", len(answer), answer[len(answer)-100:])
 	}
@@ -114,9 +106,9 @@ func TestBadRequests(t *testing.T) {
 		"nonsense", "GET / HTTP/1.1", "GET ftp://a.test/ HTTP/1.1", "CONNECT a.test:0 HTTP/1.1", "CONNECT 127.1:80 HTTP/1.1",
 		"CONNECT *.a.test:80 HTTP/1.1", "CONNECT 0.0.0.0:80 HTTP/1.1",
 	} {
-		contains(t, c.say(request+"\r\n\r\n"), "400 Bad Request")
+		assert.Contains(t, c.say(request+"\r\n\r\n"), "400 Bad Request")
 	}
-	contains(t, c.say("GET http://a.test/ HTTP/1.1\r\nLong: "+strings.Repeat("x", 70<<10)), "400 Bad Request", "64 KiB")
+	assert.Contains(t, c.say("GET http://a.test/ HTTP/1.1\r\nLong: "+strings.Repeat("x", 70<<10)), "400 Bad Request", "64 KiB")
 }
 
 func TestEachDestinationIsAskedOnce(t *testing.T) {
@@ -129,13 +121,13 @@ func TestEachDestinationIsAskedOnce(t *testing.T) {
 		c := start(t, g)
 		var clients sync.WaitGroup
 		for range 8 {
-			clients.Go(func() { contains(t, c.get("a.test"), "200 OK") })
+			clients.Go(func() { assert.Contains(t, c.get("a.test"), "200 OK") })
 		}
 		clients.Wait()
-		contains(t, c.get("listed.test"), "200 OK")
-		contains(t, c.tunnel("a.test:80"), "403")
-		contains(t, c.get("a.test:443"), "200 OK")
-		contains(t, c.notes(), "--allow-host a.test:80")
+		assert.Contains(t, c.get("listed.test"), "200 OK")
+		assert.Contains(t, c.tunnel("a.test:80"), "403")
+		assert.Contains(t, c.get("a.test:443"), "200 OK")
+		assert.Contains(t, c.notes(), "--allow-host a.test:80")
 	}
 	if got := strings.Join(asked, ", "); got != "http a.test:80, https a.test:80, http a.test:443" {
 		t.Errorf("asked about %s", got)
@@ -156,8 +148,8 @@ func TestUnansweredQuestionIsAskedAgain(t *testing.T) {
 	c := start(t, g)
 	c.dial("CONNECT a.test:443 HTTP/1.1\r\n\r\n")
 	<-held
-	contains(t, c.notes(), "--allow-host a.test:443")
-	contains(t, start(t, g).tunnel("a.test:443"), "/in")
+	assert.Contains(t, c.notes(), "--allow-host a.test:443")
+	assert.Contains(t, start(t, g).tunnel("a.test:443"), "/in")
 }
 
 func TestNameThatLeadsToALocalAddress(t *testing.T) {
@@ -173,13 +165,13 @@ func TestNameThatLeadsToALocalAddress(t *testing.T) {
 	}
 	for _, answer := range []string{"127.0.0.1", "127.9.9.9", "::1", "::ffff:127.0.0.1", "0.0.0.0", "169.254.0.7", "fe80::7", outside + " 127.0.0.1"} {
 		g := resolving(answer, "localhost:5432")
-		contains(t, start(t, g).get("a.test"), "403", "local address")
+		assert.Contains(t, start(t, g).get("a.test"), "403", "local address")
 		g.Upstream = http.ProxyURL(&url.URL{Scheme: "http", Host: "upstream.test"})
-		contains(t, start(t, g).tunnel("asked.test:80"), "403", "local address")
+		assert.Contains(t, start(t, g).tunnel("asked.test:80"), "403", "local address")
 	}
-	contains(t, start(t, resolving(outside)).get("a.localhost"), "403", "--allow-host 127.0.0.1:80")
-	contains(t, start(t, resolving("::1 127.0.0.1", "127.0.0.1:80")).get("a.test"), "200 OK")
-	contains(t, start(t, resolving("127.0.0.1", "localhost:80")).get("a.test"), "200 OK")
+	assert.Contains(t, start(t, resolving(outside)).get("a.localhost"), "403", "--allow-host 127.0.0.1:80")
+	assert.Contains(t, start(t, resolving("::1 127.0.0.1", "127.0.0.1:80")).get("a.test"), "200 OK")
+	assert.Contains(t, start(t, resolving("127.0.0.1", "localhost:80")).get("a.test"), "200 OK")
 }
 
 func TestUpstreamProxy(t *testing.T) {
@@ -201,14 +193,14 @@ func TestUpstreamProxy(t *testing.T) {
 	setting := &url.URL{Scheme: "http", Host: "upstream.test:3128", User: url.UserPassword("me", "pw")}
 	g.Upstream = http.ProxyURL(setting)
 	c := start(t, g)
-	contains(t, c.get("a.test"), "GET a.test http://a.test/ [Basic bWU6cHc=]")
-	contains(t, c.tunnel("internal.example:443"), "tunnel to internal.example:443 for Basic bWU6cHc=: GET /in")
-	contains(t, c.tunnel("a.test:22"), "502", "407")
-	contains(t, c.get("b.test"), "403")
+	assert.Contains(t, c.get("a.test"), "GET a.test http://a.test/ [Basic bWU6cHc=]")
+	assert.Contains(t, c.tunnel("internal.example:443"), "tunnel to internal.example:443 for Basic bWU6cHc=: GET /in")
+	assert.Contains(t, c.tunnel("a.test:22"), "502", "407")
+	assert.Contains(t, c.get("b.test"), "403")
 	c.session.Close()
 
 	setting.Scheme = "socks5"
-	contains(t, start(t, g).get("a.test"), "502", "not an http://")
+	assert.Contains(t, start(t, g).get("a.test"), "502", "not an http://")
 }
 
 func TestLimits(t *testing.T) {
@@ -216,7 +208,7 @@ func TestLimits(t *testing.T) {
 	g := newGate(t, func(context.Context, proxy.Destination) bool { asked++; return false }, "a.test")
 	c := start(t, g)
 	for i := range 40 {
-		contains(t, c.get(fmt.Sprintf("h%d.test", i)), "403")
+		assert.Contains(t, c.get(fmt.Sprintf("h%d.test", i)), "403")
 	}
 	if notes := c.session.Close(); asked != 32 || len(notes) != 9 {
 		t.Errorf("%d questions, and the notes %q", asked, notes)
@@ -230,7 +222,7 @@ func TestLimits(t *testing.T) {
 	if answer := c.get("a.test"); answer != "" {
 		t.Errorf("one connection too many got %q", answer)
 	}
-	contains(t, c.notes(), "at most 256 connections")
+	assert.Contains(t, c.notes(), "at most 256 connections")
 	if _, err := idle.Read(make([]byte, 1)); err == nil {
 		t.Error("a connection outlived its session")
 	}
@@ -242,8 +234,8 @@ func TestForward(t *testing.T) {
 	forward := func(entry string) command {
 		return listen(t, g, func(s *proxy.Session, l net.Listener) { s.Forward(l, proxytest.Hosts(t, entry)[0]) })
 	}
-	contains(t, forward("localhost:80").say(lastRequest), "GET h /in")
+	assert.Contains(t, forward("localhost:80").say(lastRequest), "GET h /in")
 	down := forward("127.0.0.1:80")
 	down.say(lastRequest)
-	contains(t, down.notes(), "allows 127.0.0.1:80, but", "refused")
+	assert.Contains(t, down.notes(), "allows 127.0.0.1:80, but", "refused")
 }
