@@ -120,12 +120,12 @@ func (a *Auditor) Amend(ctx context.Context, g Goal, spec Spec) (Amended, error)
 	return amended, nil
 }
 
-// Unmatched returns those of the globs that match no file of the goal that was last pinned or amended.
-func (a *Auditor) Unmatched(globs []string) []string {
-	if a.snapshot == nil {
-		return nil
+// Unmatched returns those of the goal's Protect globs that match no file that it began with.
+func (a *Auditor) Unmatched(g Goal) ([]string, error) {
+	if err := a.open(g); err != nil {
+		return nil, err
 	}
-	return a.snapshot.Unmatched(globs)
+	return a.snapshot.Unmatched(g.Protect), nil
 }
 
 // baseline runs checks for the first time, and adds the files that they wrote to scratch.

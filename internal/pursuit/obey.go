@@ -106,9 +106,12 @@ func (d *Driver) amend(ctx context.Context, order Order) error {
 }
 
 // noteUnmatched does not refuse a glob, since it may be for files that the work will add.
-func (d *Driver) noteUnmatched(globs []string) {
-	for _, glob := range d.Auditor.Unmatched(globs) {
-		d.Log.Append(event.Notice{Code: "protect_unmatched", Text: fmt.Sprintf("--protect %q matches no file that the goal began with; check its spelling.", glob)})
+func (d *Driver) noteUnmatched(given []string) {
+	unmatched, _ := d.Auditor.Unmatched(d.goal) // an audit reports a store that cannot be read
+	for _, glob := range unmatched {
+		if slices.Contains(given, glob) {
+			d.Log.Append(event.Notice{Code: "protect_unmatched", Text: fmt.Sprintf("--protect %q matches no file that the goal began with; check its spelling.", glob)})
+		}
 	}
 }
 
