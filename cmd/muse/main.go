@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"syscall"
@@ -35,7 +36,16 @@ type signalled struct{ signal syscall.Signal }
 func (s signalled) Error() string { return "stopped by a signal: " + s.signal.String() }
 func (signalled) Unwrap() error   { return context.Canceled }
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	postponeFirstCollection()
+	os.Exit(run(os.Args[1:]))
+}
+
+// postponeFirstCollection moves it from 4 MB of heap to 16, which most starts never reach. Later ones come as usual.
+func postponeFirstCollection() {
+	usual := debug.SetGCPercent(400)
+	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}
 
 func run(args []string) int {
 	ctx := cancelOnSignal()
