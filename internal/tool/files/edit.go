@@ -142,7 +142,8 @@ func missing(s, find string) error {
 	}
 	const remedy = "read the file again and copy the text exactly, without line numbers"
 	if first, _, _ := strings.Cut(strings.TrimSpace(find), "\n"); first != "" && strings.Count(s, first) == 1 {
-		return fmt.Errorf("find starts like line %d and then differs; %s", text.LineAfter(s[:strings.Index(s, first)]), remedy)
+		before, _, _ := strings.Cut(s, first)
+		return fmt.Errorf("find starts like line %d and then differs; %s", text.LineAfter(before), remedy)
 	}
 	return errors.New("find does not match; " + remedy)
 }
