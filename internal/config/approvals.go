@@ -44,18 +44,14 @@ func (r *Rules) UnmarshalJSON(b []byte) error {
 
 // LoadRules returns the rules of the workspace's root, however its path is spelled in the file.
 func LoadRules(paths Paths, w Workspace) (rules Rules, err error) {
-	f, err := readFile(paths.Approvals())
+	book, err := load[ruleBook](paths.Approvals())
 	if err != nil {
-		return rules, err
-	}
-	var book ruleBook
-	if err := f.decode(&book); err != nil {
 		return rules, err
 	}
 	for _, key := range slices.Sorted(maps.Keys(book.Workspaces)) {
 		root := fspath.Expand(paths.Home, "", key)
 		if !filepath.IsAbs(root) {
-			return rules, fmt.Errorf("%s: the workspace %q must be an absolute path", f.path, key)
+			return rules, fmt.Errorf("%s: the workspace %q must be an absolute path", paths.Approvals(), key)
 		}
 		if resolved, _ := filepath.EvalSymlinks(root); cmp.Or(resolved, filepath.Clean(root)) == w.Root() {
 			rules.Allow, rules.Deny = append(rules.Allow, book.Workspaces[key].Allow...), append(rules.Deny, book.Workspaces[key].Deny...)
@@ -66,11 +62,7 @@ func LoadRules(paths Paths, w Workspace) (rules Rules, err error) {
 
 // AllowAlways stores prefixes for the workspace's root.
 func AllowAlways(paths Paths, w Workspace, prefixes [][]string) error {
-	return updateFile(paths.Approvals(), func(f *file) error {
-		var book ruleBook
-		if err := f.decode(&book); err != nil {
-			return err
-		}
+	return updateFile(paths.Approvals(), func(f *file, book ruleBook) error {
 		rules := book.Workspaces[w.Root()]
 		rules.Allow = append(rules.Allow, prefixes...)
 		slices.SortFunc(rules.Allow, slices.Compare)

@@ -15,22 +15,13 @@ type digestList struct {
 
 // Trusted returns the digest that the user last trusted under a name, or "".
 func (d Digests) Trusted(name string) (string, error) {
-	f, err := readFile(string(d))
-	if err != nil {
-		return "", err
-	}
-	var stored digestList
-	err = f.decode(&stored)
+	stored, err := load[digestList](string(d))
 	return stored.Trusted[name], err
 }
 
 // Trust stores a digest. An empty one takes the trust back.
 func (d Digests) Trust(name, digest string) error {
-	return updateFile(string(d), func(f *file) error {
-		var stored digestList
-		if err := f.decode(&stored); err != nil {
-			return err
-		}
+	return updateFile(string(d), func(f *file, stored digestList) error {
 		all := map[string]string{}
 		maps.Copy(all, stored.Trusted)
 		if all[name] = digest; digest == "" {

@@ -55,6 +55,15 @@ func readFile(path string) (*file, error) {
 	return f, nil
 }
 
+// load returns what a file holds.
+func load[T any](path string) (stored T, _ error) {
+	f, err := readFile(path)
+	if err == nil {
+		err = f.decode(&stored)
+	}
+	return stored, err
+}
+
 func (f *file) decode(into any) error {
 	plain := f.value.Clone()
 	plain.Standardize()
@@ -93,7 +102,7 @@ func (f *file) set(key string, value any) error {
 }
 
 // updateFile changes a file atomically, under a lock. It writes through a link, as dotfile managers need.
-func updateFile(path string, change func(*file) error) error {
+func updateFile[T any](path string, change func(f *file, stored T) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -106,7 +115,11 @@ func updateFile(path string, change func(*file) error) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(f.set("schema_version", schemaVersion), change(f)); err != nil {
+	var stored T
+	if err := f.decode(&stored); err != nil {
+		return err
+	}
+	if err := cmp.Or(f.set("schema_version", schemaVersion), change(f, stored)); err != nil {
 		return err
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {

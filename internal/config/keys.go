@@ -14,12 +14,7 @@ type loginList struct {
 
 // Logins returns the stored logins, the latest first.
 func Logins(paths Paths) ([]llm.Login, error) {
-	f, err := readFile(paths.Keys())
-	if err != nil {
-		return nil, err
-	}
-	var list loginList
-	err = f.decode(&list)
+	list, err := load[loginList](paths.Keys())
 	return list.Logins, err
 }
 
@@ -38,11 +33,7 @@ func RemoveLogin(paths Paths, name string) error {
 
 // updateLogins takes out the named login, and puts first whatever replace makes of it.
 func updateLogins(paths Paths, name string, replace func(old llm.Login) []llm.Login) error {
-	return updateFile(paths.Keys(), func(f *file) error {
-		var list loginList
-		if err := f.decode(&list); err != nil {
-			return err
-		}
+	return updateFile(paths.Keys(), func(f *file, list loginList) error {
 		var old llm.Login
 		if i := slices.IndexFunc(list.Logins, func(l llm.Login) bool { return l.Name() == name }); i >= 0 {
 			old = list.Logins[i]

@@ -102,11 +102,7 @@ func scalar(raw json.RawMessage) (s string) {
 
 // SetActivation stores a skill's activation.
 func SetActivation(paths Paths, id string, activation skills.Activation) error {
-	return updateFile(paths.Settings(), func(f *file) error {
-		var s Settings
-		if err := f.decode(&s); err != nil {
-			return err
-		}
+	return updateFile(paths.Settings(), func(f *file, s Settings) error {
 		all := map[string]skills.Activation{}
 		maps.Copy(all, s.SkillActivation)
 		all[id] = activation

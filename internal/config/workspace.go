@@ -48,24 +48,16 @@ type trustList struct {
 	Declined []string `json:"declined"` // so that the user is asked only once
 }
 
-func readTrust(paths Paths) (list trustList, _ error) {
-	f, err := readFile(paths.Workspaces())
-	if err == nil {
-		err = f.decode(&list)
-	}
-	return list, err
-}
-
 // IsTrusted reports whether the user has trusted the workspace's root.
 // Trust does not reach down: a folder of downloads or clones is not trusted by its parent.
 func IsTrusted(paths Paths, w Workspace) (bool, error) {
-	list, err := readTrust(paths)
+	list, err := load[trustList](paths.Workspaces())
 	return slices.Contains(list.Trusted, w.Root()), err
 }
 
 // IsDeclined reports whether the user has refused it trust, or taken that back.
 func IsDeclined(paths Paths, w Workspace) (bool, error) {
-	list, err := readTrust(paths)
+	list, err := load[trustList](paths.Workspaces())
 	return slices.Contains(list.Declined, w.Root()), err
 }
 
@@ -79,11 +71,7 @@ func SetTrusted(paths Paths, w Workspace, trusted bool) error {
 		slices.Sort(roots)
 		return roots
 	}
-	return updateFile(paths.Workspaces(), func(f *file) error {
-		var list trustList
-		if err := f.decode(&list); err != nil {
-			return err
-		}
+	return updateFile(paths.Workspaces(), func(f *file, list trustList) error {
 		return cmp.Or(f.set("trusted", with(list.Trusted, trusted)), f.set("declined", with(list.Declined, !trusted)))
 	})
 }
