@@ -22,7 +22,7 @@ func (s *run) ending(err error, r request) event.Terminal {
 	switch {
 	case err == nil && s.current.truncated && t.Answer != "" && !s.driver.Pursuing():
 		t.Status, t.Reason = event.Stopped, "output_limit"
-	case err == nil && strings.TrimSpace(t.Answer) == "" && s.current.unfinished && r.needsModel() && !r.compact && s.driver.Goal().Status == "":
+	case err == nil && strings.TrimSpace(t.Answer) == "" && s.owesAnswer(r):
 		s.log.Append(event.Notice{Code: "empty_answer", Text: "The model ended its turn without a word."})
 		return t
 	case errors.Is(err, context.Canceled):
@@ -41,6 +41,11 @@ func (s *run) ending(err error, r request) event.Terminal {
 		s.driver.Stop(goalStatus, t.Reason)
 	}
 	return t
+}
+
+// owesAnswer reports whether the model was put to work, and there is no goal whose receipt could speak for it.
+func (s *run) owesAnswer(r request) bool {
+	return s.current.unfinished && r.needsModel() && !r.compact && s.driver.Goal().Status == ""
 }
 
 func (s *run) failure(err error) *event.Failure {

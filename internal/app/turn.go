@@ -113,7 +113,8 @@ func (s *run) prepare(ctx context.Context, r request) (ready bool, err error) {
 		return false, err
 	}
 	goal := s.driver.Goal()
-	if goal.Status != goals.Active && (r.prompt == "" || r.order.Verb != "") {
+	plainPrompt, orderAlone := r.prompt != "" && r.order.Verb == "", r.prompt == "" && r.order.Verb != ""
+	if goal.Status != goals.Active && !plainPrompt {
 		return false, nil
 	}
 	s.refreshPrompt()
@@ -121,7 +122,7 @@ func (s *run) prepare(ctx context.Context, r request) (ready bool, err error) {
 	if err := s.invoke(ctx, r.skills); err != nil {
 		return false, err
 	}
-	if goal.Status == goals.Active && (!s.readOnly() || r.order.Verb != "" && r.prompt == "") {
+	if goal.Status == goals.Active && (orderAlone || !s.readOnly()) { // /plan beside an active goal only plans
 		s.log.Append(event.Pursuit{})
 	}
 	return true, nil
