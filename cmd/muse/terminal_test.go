@@ -55,8 +55,8 @@ func TestHistoryReachesEarlierSessions(t *testing.T) {
 	d.start("", "'count the cents'")
 	d.Await(`● One`, idle)
 	d.leave()
-	d.start("clear;", "")
-	d.Await(`\A\s*◆ muse`, idle)
+	d.start("clear; echo again;", "") // tmux would copy a frame that is redrawn on the top row into its history
+	d.Await(`\Aagain\s*◆ muse`, idle)
 	d.Press("Up", "Enter")
 	d.Await(`● Two`, idle)
 	d.want(d.conversation(), `^user: count the cents\n\z`)
