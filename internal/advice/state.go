@@ -27,6 +27,8 @@ type turn struct {
 	reply   session.ModelReply
 	running observers.Call
 	calls   []observers.Call
+	shedTo  int  // the calls before this one have lost their long texts
+	shown   bool // an observer may still be reading calls
 }
 
 // Apply folds in an event.
@@ -81,13 +83,16 @@ func (t *turn) finish(result session.ToolResult) {
 // shed drops the long texts of all but the latest calls, so that a turn of thousands of steps stays small.
 func (t *turn) shed() {
 	const keep = 20
-	t.calls = slices.Clone(t.calls) // an observer may still be reading them
-	for i := range max(len(t.calls)-keep, 0) {
-		t.calls[i].Output, t.calls[i].Content = "", ""
+	if t.shown {
+		t.calls, t.shown = slices.Clone(t.calls), false
+	}
+	for ; t.shedTo < len(t.calls)-keep; t.shedTo++ {
+		t.calls[t.shedTo].Output, t.calls[t.shedTo].Content = "", ""
 	}
 }
 
 func (s *State) pass(moment observers.Moment, goal *observers.Goal) observers.Pass {
+	s.turn.shown = true
 	pass := observers.Pass{
 		Moment: moment, Step: s.reminders.Step(), Prompt: s.turn.prompt, Reply: s.turn.reply.Text,
 		Calls: s.turn.calls, Loaded: slices.Clip(s.loaded), Goal: goal,
