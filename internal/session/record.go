@@ -2,9 +2,7 @@
 package session
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
 	"time"
@@ -50,7 +48,7 @@ type envelope struct {
 	Durability    string    `json:"durability"`
 	PayloadType   string    `json:"payload_type"`
 	Payload       struct {
-		Event any `json:"event"`
+		Event json.RawMessage `json:"event"`
 	} `json:"payload"`
 }
 
@@ -67,55 +65,6 @@ func encode(r Record, durability string) ([]byte, error) {
 	if fields[1] != '}' {
 		event = append(event, ',')
 	}
-	e.Payload.Event = json.RawMessage(append(event, fields[1:]...))
+	e.Payload.Event = append(event, fields[1:]...)
 	return text.JSON(e)
-}
-
-// A newerError is a record of a later release. If that starts a session, it holds what could be read of it.
-type newerError struct {
-	version int
-	started Started
-}
-
-func (e *newerError) Error() string {
-	return fmt.Sprintf("schema_version %d needs a newer muse", e.version)
-}
-
-func (k Kinds) decode(line []byte) (Record, error) {
-	kind := kindOf(line)
-	t, known := k[kind]
-	if !known {
-		t = reflect.TypeFor[struct{}]()
-	}
-	event := reflect.New(t)
-	var e envelope
-	e.Payload.Event = event.Interface()
-	err := json.Unmarshal(line, &e)
-	switch {
-	case e.SchemaVersion > schemaVersion:
-		started, _ := event.Elem().Interface().(Started)
-		return Record{}, &newerError{e.SchemaVersion, started}
-	case err != nil:
-		return Record{}, err
-	case kind == "":
-		return Record{}, errors.New("the record has no payload.event.kind")
-	}
-	record := Record{Sequence: e.Sequence, RecordedAt: e.RecordedAt, Event: Unknown{kind}, Line: line}
-	if known {
-		record.Event = event.Elem().Interface().(Payload)
-	}
-	return record, nil
-}
-
-// kindOf finds the kind of a line as encode wrote it without parsing it, so that each line is parsed only once.
-func kindOf(line []byte) string {
-	if _, rest, asWritten := bytes.Cut(line, []byte(`"payload":{"event":{"kind":"`)); asWritten {
-		kind, _, _ := bytes.Cut(rest, []byte(`"`))
-		return string(kind)
-	}
-	var head struct {
-		Payload struct{ Event struct{ Kind string } }
-	}
-	_ = json.Unmarshal(line, &head) // decode reports a line that is not JSON
-	return head.Payload.Event.Kind
 }
