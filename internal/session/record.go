@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/muse/muse/internal/text"
@@ -65,6 +66,6 @@ func encode(r Record, durability string) ([]byte, error) {
 	if fields[1] != '}' {
 		event = append(event, ',')
 	}
-	e.Payload.Event = append(event, fields[1:]...)
+	e.Payload.Event = slices.Concat(event, fields[1:])
 	return text.JSON(e)
 }
