@@ -16,12 +16,16 @@ const cacheVersion = "3"
 // fileID tells one file from another, however it is reached.
 type fileID struct{ device, inode uint64 }
 
-// stamp sums up the metadata of a skill's files. It is not settled while one of them is so fresh
+func idOf(st *unix.Stat_t) fileID {
+	return fileID{uint64(st.Dev), st.Ino} //nolint:unconvert // Dev is narrower on macOS
+}
+
+// stamp sums up the metadata of files, and identifies the last. It is not settled while one of them is so fresh
 // that another edit could fall within the same tick of the file system's clock.
-func stamp(at location, now time.Time) (sum string, id fileID, settled bool) {
+func stamp(now time.Time, paths ...string) (sum string, id fileID, settled bool) {
 	b := make([]byte, 0, 96)
 	settled = true
-	for _, path := range []string{at.policy, at.sidecar, at.file} {
+	for _, path := range paths {
 		if path == "" {
 			continue
 		}
@@ -37,7 +41,7 @@ func stamp(at location, now time.Time) (sum string, id fileID, settled bool) {
 			tick = 2 * time.Second
 		}
 		settled = settled && now.Sub(time.Unix(st.Ctim.Unix())) > tick
-		id = fileID{uint64(st.Dev), st.Ino} //nolint:unconvert // Dev is narrower on macOS
+		id = idOf(&st)
 	}
 	return string(b), id, settled
 }

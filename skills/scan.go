@@ -63,16 +63,18 @@ func (s Scanner) scan(now time.Time, roots []Root) (*Catalog, []Diagnostic) {
 
 func (s Scanner) scanRoot(root *Root, seen map[string]bool, now time.Time) ([]sighting, []Diagnostic) {
 	var (
-		file    string
-		cached  map[string]*header
-		reading sync.WaitGroup
+		file, foldersFile string
+		cached            map[string]*header
+		reading           sync.WaitGroup
 	)
 	if root.FS == nil && s.CacheDir != "" {
 		file = cacheFile(s.CacheDir, "skill-headers", root.Dir+"\x00"+string(root.Dialect))
+		foldersFile = cacheFile(s.CacheDir, "skill-folders", root.Dir)
 		reading.Go(func() { cached = readCache(file) })
 	}
-	w := walker{root: root, seen: seen, budget: maxFolders}
+	w := walker{lister: newLister(root, foldersFile, now), seen: seen, budget: maxFolders}
 	w.walk()
+	w.save(w.lists)
 	reading.Wait()
 
 	found := make([]sighting, len(w.found))
@@ -100,7 +102,7 @@ func (r *Root) sight(at location, cached map[string]*header, now time.Time) sigh
 		h.Stamp = digest(string(content), 32)
 		return sighting{header: &h, root: r}
 	}
-	sum, id, settled := stamp(at, now)
+	sum, id, settled := stamp(now, at.policy, at.sidecar, at.file)
 	if h := cached[at.file]; h != nil && h.Stamp == sum {
 		return sighting{header: h, root: r, file: id, cacheable: true, cached: true}
 	}

@@ -31,7 +31,9 @@ func TestAWarmStartDoesLittleForEachSkill(t *testing.T) {
 	start()
 	equal(t, uncached, n)
 	caches, _ := filepath.Glob(filepath.Join(scanner.CacheDir, "*"))
-	equal(t, len(caches), 2)
+	if keepsFolderTimes(roots[0].Dir) {
+		equal(t, len(caches), 3)
+	}
 	for _, cache := range caches {
 		before, err := os.Stat(cache)
 		must(t, err)

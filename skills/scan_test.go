@@ -83,7 +83,7 @@ func TestLayouts(t *testing.T) {
 	equal(t, ids(c), []string{"a", "b", "c", "e", "f", "inner"})
 	equal(t, codes(diagnostics), []string{"too_deep", "dangling_link", "link_loop", "not_a_folder", "file_name", "file_name", "not_a_file"})
 
-	w := walker{root: &root, seen: map[string]bool{}, budget: 3}
+	w := walker{lister: &lister{root: &root}, seen: map[string]bool{}, budget: 3}
 	w.walk()
 	equal(t, codes(w.diagnostics), []string{"too_many_folders"})
 }
@@ -123,6 +123,7 @@ func TestCacheNeverChangesResults(t *testing.T) {
 		equal(t, c.All()[0].Description, word)
 		equal(t, len(c.Search(word, 1)), 1)
 	}
+	must(t, os.Chtimes(filepath.Dir(path), time.Time{}, time.Unix(1e9, 0))) // a scan from the future trusts even fresh times
 	later := func() []Summary {
 		c, _ := scanner.scan(time.Now().Add(time.Hour), []Root{root})
 		return c.All()

@@ -65,7 +65,7 @@ func sightPath(path string) ([]sighting, []Diagnostic) {
 	if info.IsDir() {
 		return Scanner{}.scanRoot(root, map[string]bool{}, time.Now())
 	}
-	at := root.list(folder{path: filepath.Dir(path)}).skill
+	at := newLister(root, "", time.Now()).read(folder{path: filepath.Dir(path)}).skill
 	at.file = path
 	return []sighting{root.sight(at, nil, time.Now())}, nil
 }

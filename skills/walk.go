@@ -34,6 +34,7 @@ type folder struct {
 
 // contents is what one folder holds.
 type contents struct {
+	list           *folderList
 	skill          location
 	folders, links []folder
 	err            error
@@ -41,7 +42,8 @@ type contents struct {
 
 // walker finds the skills beneath one root: shallow ones first, then by name, and linked ones last.
 type walker struct {
-	root        *Root
+	*lister
+	lists       []*folderList
 	seen        map[string]bool // real paths, shared between roots
 	budget      int             // of folders
 	found       []location
@@ -58,7 +60,7 @@ func (w *walker) walk() {
 			return
 		}
 		listed := make([]contents, len(level))
-		inParallel(len(level), func(i int) { listed[i] = w.root.list(level[i]) })
+		inParallel(len(level), func(i int) { listed[i] = w.read(level[i]) })
 		var next []folder
 		w.found = slices.Grow(w.found, len(level))
 		for i, c := range listed {
@@ -68,6 +70,7 @@ func (w *walker) walk() {
 			if c.skill.file != "" {
 				w.found = append(w.found, c.skill)
 			}
+			w.lists = append(w.lists, c.list)
 			next, links = append(next, c.folders...), append(links, c.links...)
 		}
 		if level = next; len(level) == 0 {
@@ -153,16 +156,16 @@ func (w *walker) unseen(level []folder) []folder {
 	return kept
 }
 
-func (r *Root) list(f folder) contents {
-	entries, err := r.readDir(f.path)
-	c := contents{skill: locate(f.path, entries), err: err}
+func (l *lister) read(f folder) contents {
+	list, err := l.list(f.path)
+	c := contents{list: list, skill: locate(f.path, list.Entries), err: err}
 	inSkill := f.inSkill || c.skill.file != "" && f.depth > 0
 	if c.skill.file == "" {
-		c.folders = make([]folder, 0, len(entries))
+		c.folders = make([]folder, 0, len(list.Entries))
 	}
-	for _, entry := range entries {
-		name, isLink := entry.Name(), entry.Type() == fs.ModeSymlink
-		if !entry.IsDir() && !isLink || !searched(name) {
+	for _, entry := range list.Entries {
+		name, isLink := entry.Name, entry.Type == fs.ModeSymlink
+		if !entry.Type.IsDir() && !isLink || !searched(name) {
 			continue
 		}
 		child := folder{path: join(f.path, name), depth: f.depth + 1, inSkill: inSkill}
@@ -172,22 +175,22 @@ func (r *Root) list(f folder) contents {
 		switch {
 		case !isLink:
 			c.folders = append(c.folders, child)
-		case !inSkill && r.FS == nil && child.path != c.skill.file:
+		case !inSkill && l.root.FS == nil && child.path != c.skill.file:
 			c.links = append(c.links, child)
 		}
 	}
-	if c.skill.policy != "" && !r.exists(c.skill.policy) {
+	if c.skill.policy != "" && !l.root.exists(c.skill.policy) {
 		c.skill.policy = ""
 	}
 	return c
 }
 
 // locate picks a skill's files from its folder. Of several spellings of SKILL.md, the right one wins.
-func locate(dir string, entries []fs.DirEntry) location {
+func locate(dir string, entries []folderEntry) location {
 	var at location
 	for _, entry := range entries {
-		switch name := entry.Name(); {
-		case name == skillFile, at.file == "" && strings.EqualFold(name, skillFile) && !entry.IsDir():
+		switch name := entry.Name; {
+		case name == skillFile, at.file == "" && strings.EqualFold(name, skillFile) && !entry.Type.IsDir():
 			at.file = join(dir, name)
 		case name == sidecar.Name:
 			at.sidecar = join(dir, name)

@@ -5,11 +5,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/gob"
+	"errors"
 	"hash/crc32"
 	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2"
 )
 
 // Read returns the value in a file, or the zero one if that is missing or damaged.
@@ -29,6 +28,7 @@ func Read[T any](file string) (none T) {
 }
 
 // Write saves a value, unless file is "". It ignores failure, which only costs time at the next start.
+// It does not wait for the disk, since the checksum finds what a crash has torn.
 func Write(file string, value any) {
 	buffer := bytes.NewBuffer(make([]byte, crc32.Size))
 	if file == "" || gob.NewEncoder(buffer).Encode(value) != nil || os.MkdirAll(filepath.Dir(file), 0o700) != nil {
@@ -36,5 +36,12 @@ func Write(file string, value any) {
 	}
 	data := buffer.Bytes()
 	binary.LittleEndian.PutUint32(data, crc32.ChecksumIEEE(data[crc32.Size:]))
-	_ = renameio.WriteFile(file, data, 0o600, renameio.WithTempDir(filepath.Dir(file)))
+	temp, err := os.CreateTemp(filepath.Dir(file), ".cache")
+	if err != nil {
+		return
+	}
+	_, err = temp.Write(data)
+	if errors.Join(err, temp.Close()) != nil || os.Rename(temp.Name(), file) != nil {
+		os.Remove(temp.Name())
+	}
 }

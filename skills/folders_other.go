@@ -1,0 +1,5 @@
+//go:build !linux
+
+package skills
+
+func keepsFolderTimes(string) bool { return false }

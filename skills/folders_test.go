@@ -1,0 +1,40 @@
+package skills
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+	"time"
+)
+
+func TestCachedFoldersShowEveryChange(t *testing.T) {
+	root := files{"a/SKILL.md": md("a", "d"), "a/notes/x.md": "", "group/b/SKILL.md": md("b", "d"), "c/README.md": ""}.root(t, User)
+	elsewhere, scanner := files{"SKILL.md": md("linked", "d")}.root(t, User), Scanner{CacheDir: t.TempDir()}
+	at := func(name string) string { return filepath.Join(root.Dir, name) }
+	add := func(name, content string) func() { return func() { files{name: content}.writeTo(t, root.Dir) } }
+	for i, change := range []func(){
+		add("new/SKILL.md", md("new", "d")),
+		add("c/skill.md", md("c", "d")),
+		add("a/notes/deep/SKILL.md", md("deep", "d")),
+		add("a/agents/openai.yaml", "policy: {allow_implicit_invocation: false}"),
+		add("new/.muse-skill.json", `{"version":1,"activation":"off"}`),
+		func() { must(t, os.Rename(at("group/b"), at("c/b"))) },
+		func() { must(t, os.Symlink(elsewhere.Dir, at("group/link"))) },
+		func() { must(t, os.Remove(at("c/skill.md"))) },
+		func() { must(t, os.RemoveAll(at("a"))) },
+	} {
+		// A scan from the future trusts even fresh times, so the change must be sure to move them.
+		must(t, filepath.WalkDir(root.Dir, func(path string, _ fs.DirEntry, _ error) error {
+			return os.Chtimes(path, time.Time{}, time.Unix(1e9, 0))
+		}))
+		before, _ := scanner.scan(time.Now().Add(time.Hour), []Root{root})
+		change()
+		got, _ := scanner.scan(time.Now().Add(time.Hour), []Root{root})
+		want, _ := Scan(root)
+		if equal(t, got.All(), want.All()); reflect.DeepEqual(before.All(), want.All()) {
+			t.Errorf("change %d made no difference", i)
+		}
+	}
+}
