@@ -62,7 +62,7 @@ func (w *walker) walk() {
 		listed := make([]contents, len(level))
 		inParallel(len(level), func(i int) { listed[i] = w.read(level[i]) })
 		var next []folder
-		w.found = slices.Grow(w.found, len(level))
+		w.found, w.lists = slices.Grow(w.found, len(level)), slices.Grow(w.lists, len(level))
 		for i, c := range listed {
 			if c.err != nil && !level[i].inSkill {
 				w.fail(unreadable(level[i].path, c.err))

@@ -7,21 +7,30 @@ import (
 	"encoding/gob"
 	"errors"
 	"hash/crc32"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Read returns the value in a file, or the zero one if that is missing or damaged.
 func Read[T any](file string) (none T) {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() { // a FIFO must not hang the start
+	f, err := os.OpenFile(file, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not hang the start
+	if err != nil {
 		return none
 	}
-	data, err := os.ReadFile(file)
-	if err != nil || len(data) < crc32.Size || binary.LittleEndian.Uint32(data) != crc32.ChecksumIEEE(data[crc32.Size:]) {
+	defer f.Close()
+	content := func() io.Reader { return io.NewSectionReader(f, crc32.Size, math.MaxInt32) } // read twice, to hold it only once
+	stored, sum := make([]byte, crc32.Size), crc32.NewIEEE()
+	if _, err := f.ReadAt(stored, 0); err != nil {
+		return none
+	}
+	if _, err := io.Copy(sum, content()); err != nil || binary.LittleEndian.Uint32(stored) != sum.Sum32() {
 		return none
 	}
 	var value T
-	if gob.NewDecoder(bytes.NewReader(data[crc32.Size:])).Decode(&value) != nil {
+	if gob.NewDecoder(content()).Decode(&value) != nil {
 		return none
 	}
 	return value
