@@ -21,6 +21,7 @@ func load(sources []Source, missing []int, docs []document) []*batch {
 		batches = append(batches, b)
 		wg.Go(func() {
 			for _, i := range share {
+				runtime.Gosched() // an index is built in the background, and must not keep the first request from a core
 				if doc, err := sources[i].Load(); err == nil {
 					docs[i] = document{id: sources[i].id(), lengths: b.add(i, doc)}
 				}
