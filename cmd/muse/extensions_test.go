@@ -154,7 +154,8 @@ func TestASignalDuringAnMCPCall(t *testing.T) {
 				t.Fatalf("no process: %v", err)
 			}
 			d.Await(`To continue|Killed`)
-			d.Type("stty sane; clear\n")
+			d.Type("stty sane; echo mended: $?\n")
+			d.Await(`mended: 0`) // until then, Enter ends no line
 			awaitGone()
 			d.Enter("muse resume --last --trust-workspace --base-url " + d.server.URL + " 'go on' | cat")
 			d.Await(`Resumed\.`)
