@@ -33,6 +33,7 @@ const busyChildren = `call subagent_spawn {"role": "writer", "objective": "write
 and bash {"command": "until test -f .muse/worktrees/writer-*/half; do sleep 0.01; done"}
 and subagent_spawn {"role": "holder", "objective": "hold"}
 and subagent_spawn {"role": "late", "objective": "never", "worktree_isolation": true}
+and bash {"command": "touch $TMPDIR/queued"}
 and subagent_wait {}
 forever
 say resumed
@@ -40,7 +41,7 @@ child write
 call write_file {"path": "half", "content": "done"}
 hang
 child hold
-call bash {"command": "sleep 1000 > pipe"}`
+call bash {"command": "until test -f $TMPDIR/queued; do sleep 0.01; done; sleep 1000 > pipe"}`
 
 func TestChildrenEndWithTheProcessAndKeepTheirWork(t *testing.T) {
 	if !sandboxtest.Expected() {
