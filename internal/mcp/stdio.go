@@ -22,15 +22,16 @@ import (
 
 const (
 	maxComplaint = 300
-	lastWords    = 200 * time.Millisecond // for a program to end after it has closed its output
+	lastWords    = 500 * time.Millisecond // for a program that has failed to close its output, and then to end
 )
 
 // A program is a server that muse starts, and speaks to over pipes.
 type program struct {
 	process  *child.Process
 	to, from *os.File
-	printed  proc.Output // all but its messages
-	scratch  string      // the empty folder that it started in, if it did
+	printed  proc.Output   // all but its messages
+	drained  chan struct{} // closed once its output has been read to the end
+	scratch  string        // the empty folder that it started in, if it did
 }
 
 func startProgram(c config.MCPServer, dir string) (_ link, err error) {
@@ -38,7 +39,7 @@ func startProgram(c config.MCPServer, dir string) (_ link, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &program{printed: proc.Output{Limit: maxComplaint}}
+	p := &program{printed: proc.Output{Limit: maxComplaint}, drained: make(chan struct{})}
 	switch {
 	case cmd.Dir != "":
 	case dir != "":
@@ -92,47 +93,50 @@ func command(c config.MCPServer) (*exec.Cmd, error) {
 }
 
 func (p *program) transport() sdk.Transport {
+	r, w := io.Pipe()
+	go func() {
+		defer close(p.drained)
+		w.CloseWithError(p.sift(w))
+	}()
+	return &sdk.IOTransport{Reader: r, Writer: p.to, MaxLineLength: maxMessage}
+}
+
+// sift leaves out the banners and logs that many servers print among their messages, at which the SDK would hang up.
+// It reads on after the SDK has stopped, since the last lines may say why.
+func (p *program) sift(messages io.Writer) error {
 	lines := bufio.NewScanner(p.from)
 	lines.Buffer(nil, maxMessage)
-	return &sdk.IOTransport{Reader: &messages{Closer: p.from, lines: lines, others: &p.printed}, Writer: p.to, MaxLineLength: maxMessage}
-}
-
-// messages leaves out the banners and logs that many servers print among theirs, at which the SDK would hang up.
-type messages struct {
-	io.Closer
-	lines  *bufio.Scanner
-	others io.Writer
-	unread bytes.Buffer
-}
-
-func (m *messages) Read(b []byte) (int, error) {
-	for m.unread.Len() == 0 {
-		if !m.lines.Scan() {
-			return 0, cmp.Or(m.lines.Err(), io.EOF)
-		}
-		line, to := bytes.TrimSpace(m.lines.Bytes()), m.others
+	for lines.Scan() {
+		line, to := bytes.TrimSpace(lines.Bytes()), io.Writer(&p.printed)
 		if bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"jsonrpc"`)) {
-			to = &m.unread
+			to = messages
 		}
 		fmt.Fprintf(to, "%s\n", line)
 	}
-	return m.unread.Read(b)
+	return lines.Err()
 }
 
 func (p *program) explain(err error) error {
-	select {
-	case <-p.process.Done():
+	if soon(p.drained) && soon(p.process.Done()) {
 		if code := p.process.ExitCode(); code != 0 && p.scratch != "" {
 			err = fmt.Errorf("it started in an empty folder, as the workspace is not trusted, and exited with code %d (%w)", code, err)
 		} else if code != 0 {
 			err = fmt.Errorf("it exited with code %d (%w)", code, err)
 		}
-	case <-time.After(lastWords):
 	}
 	if said := strings.TrimSpace(p.printed.String()); said != "" {
 		return fmt.Errorf("%w; it last printed: %s", err, said)
 	}
 	return err
+}
+
+func soon(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-time.After(lastWords):
+		return false
+	}
 }
 
 func (p *program) close(grace time.Duration) {
