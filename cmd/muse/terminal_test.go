@@ -57,7 +57,8 @@ func TestHistoryReachesEarlierSessions(t *testing.T) {
 	d.leave()
 	d.start("clear; echo again;", "") // tmux would copy a frame that is redrawn on the top row into its history
 	d.Await(`\Aagain\s*◆ muse`, idle)
-	d.Press("Up", "Enter")
+	d.PressUntil("Up", `› count the cents\n─`) // the history loads in the background
+	d.Press("Enter")
 	d.Await(`● Two`, idle)
 	d.want(d.conversation(), `^user: count the cents\n\z`)
 }

@@ -41,7 +41,7 @@ func (c *Console) open(ctx context.Context, start Start) (err error) {
 	if err := c.enter(id); err != nil {
 		return err
 	}
-	c.screen.SetHistory(session.RecentPrompts(c.options.Paths.Sessions(), c.options.Workspace.Dir))
+	c.loadHistory()
 	err = c.connectOrAsk(ctx)
 	if setup, ok := errors.AsType[*llm.SetupError](err); ok && setup.Misuse {
 		return err
@@ -61,6 +61,17 @@ func (c *Console) open(ctx context.Context, start Start) (err error) {
 		c.report(c.followUp(ctx))
 	}
 	return nil
+}
+
+// loadHistory works in the background, since it may read megabytes of logs.
+func (c *Console) loadHistory() {
+	sessions, workspace := c.options.Paths.Sessions(), c.options.Workspace.Dir
+	c.locked(func() {
+		c.beside(func(context.Context) error {
+			c.screen.SetHistory(session.RecentPrompts(sessions, workspace))
+			return nil
+		})
+	})
 }
 
 func (c *Console) askTrust(ctx context.Context) error {

@@ -101,6 +101,12 @@ func (p *Pane) Await(patterns ...string) string {
 	return p.await(p.Text, strings.Join(patterns, `(?s:.*)`))
 }
 
+// PressUntil presses a key until Text has the pattern.
+func (p *Pane) PressUntil(key, pattern string) {
+	p.t.Helper()
+	p.await(func() string { p.Press(key); return p.Text() }, pattern)
+}
+
 // AwaitFormat waits until Format gives the pattern.
 func (p *Pane) AwaitFormat(format, pattern string) {
 	p.t.Helper()
