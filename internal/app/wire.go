@@ -36,7 +36,7 @@ func (s *run) equip() {
 		Catalog: s.library.Catalog, ProjectDir: s.Workspace.Root(), SessionID: s.SessionID,
 		MaxBytes: s.knownWindow() * bytesPerToken / 3, Fork: s.fork,
 	}
-	s.crew.Room = min(maxResultsBytes, s.window()*bytesPerToken/4)
+	s.crew.Room = min(maxResultsBytes, s.resultRoom())
 	s.wireAdvice()
 	led := s.crew.Lead(s.hooks.Adviser(&s.transcript), s.driver.Advise, s.caution, s.advice.Advise)
 	s.wireLoop(
@@ -66,10 +66,12 @@ func (s *run) workTools() []tool.Tool {
 	)
 }
 
-// fitted keeps each result to a quarter of the window, or a single one could force a compaction.
+// resultRoom is a quarter of the window in bytes. A larger result could by itself force a compaction.
+func (s *run) resultRoom() int { return s.window() * bytesPerToken / 4 }
+
 func (s *run) fitted(tools []tool.Tool) (fitted []tool.Tool) {
 	for _, t := range tools {
-		fitted = append(fitted, tool.Bounded(t, s.window()*bytesPerToken/4))
+		fitted = append(fitted, tool.Bounded(t, s.resultRoom()))
 	}
 	return fitted
 }
