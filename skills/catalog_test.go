@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/muse/muse/internal/assert"
 )
 
 func TestShadowing(t *testing.T) {
@@ -19,15 +21,15 @@ func TestShadowing(t *testing.T) {
 		"plan/SKILL.md":     {Data: []byte(md("plan", "Built in"))},
 		"grilling/SKILL.md": {Data: []byte(md("grilling", "Asks", "aliases: [grill]"))},
 	}})
-	equal(t, codes(diagnostics), []string{"shadowed", "shadowed"})
+	assert.Equal(t, codes(diagnostics), []string{"shadowed", "shadowed"})
 	loser := "ship@" + digest(root.Dir+"/a/SKILL.md", 6)
 	for name, want := range map[string]string{"SHIP": "By sea", loser: "By air", "plan": "Ours", "builtin:plan": "Built in", "builtin:grilling": "Asks", "grill": "Asks"} {
-		equal(t, load(t, c, name).Description, want)
+		assert.Equal(t, load(t, c, name).Description, want)
 	}
-	equal(t, c.Listing(1000).Text, "- plan: Ours\n- ship: By sea\n- "+loser+": By air\n- grilling: Asks\n")
+	assert.Equal(t, c.Listing(1000).Text, "- plan: Ours\n- ship: By sea\n- "+loser+": By air\n- grilling: Asks\n")
 	_, err := c.Find("griling")
 	missing, _ := errors.AsType[*NotFoundError](err)
-	equal(t, missing.Near, []string{"grilling"})
+	assert.Equal(t, missing.Near, []string{"grilling"})
 }
 
 func TestActivationAndSearch(t *testing.T) {
@@ -37,15 +39,15 @@ func TestActivationAndSearch(t *testing.T) {
 		"off/SKILL.md": md("off", "Rotate signing keys"),
 		"db/SKILL.md":  md("résumé", "迁移数据库", "when_to_use: postgres migrations"),
 	}.root(t, User))
-	equal(t, c.Listing(1000).Text, "- résumé: 迁移数据库 postgres migrations\n")
+	assert.Equal(t, c.Listing(1000).Text, "- résumé: 迁移数据库 postgres migrations\n")
 	matches := c.Search("rotate signing keys", 10)
-	equal(t, len(matches), 3)
+	assert.Equal(t, len(matches), 3)
 	for _, m := range matches {
-		equal(t, m.Recall, false)
+		assert.Equal(t, m.Recall, false)
 	}
-	equal(t, len(c.SearchVisible("rotate signing keys", 10))+len(c.SearchVisible("typed", 10)), 0)
+	assert.Equal(t, len(c.SearchVisible("rotate signing keys", 10))+len(c.SearchVisible("typed", 10)), 0)
 	for query, id := range map[string]string{"off": "off", "数据库": "résumé", "postgres": "résumé", "RE\u0301SUME\u0301": "résumé"} {
-		equal(t, c.Search(query, 1)[0].ID, id)
+		assert.Equal(t, c.Search(query, 1)[0].ID, id)
 	}
 }
 
@@ -57,8 +59,8 @@ func TestLoad(t *testing.T) {
 	}
 	c, _ := Scan(library.root(t, User))
 	s := load(t, c, "a")
-	equal(t, s.Body == "Body.\n"+long, true)
-	equal(t, fmt.Sprintf("%v %q %q %s %s %d", s.ReadOnly, s.Unhonoured, s.AllowedTools, s.ArgumentHint, s.Files[0], s.MoreFiles),
+	assert.Equal(t, s.Body == "Body.\n"+long, true)
+	assert.Equal(t, fmt.Sprintf("%v %q %q %s %s %d", s.ReadOnly, s.Unhonoured, s.AllowedTools, s.ArgumentHint, s.Files[0], s.MoreFiles),
 		`true ["model"] ["Read" "Bash(git add *)"] [env] [tag] scripts/000.sh 2`)
 }
 
@@ -73,9 +75,9 @@ func TestListingKeepsItsBudget(t *testing.T) {
 		if escapedSize(l.Text) > budget || !utf8.ValidString(l.Text) || strings.Contains(l.Text, "<") || !strings.HasPrefix(l.Text, "- z: Ours\n") {
 			t.Fatalf("budget %d: %q", budget, l.Text)
 		}
-		equal(t, l.Shown+l.Omitted, 41)
-		equal(t, strings.Count(l.Text, "\n"), l.Shown+min(l.Omitted, 1))
-		equal(t, strings.HasSuffix(l.Text, omittedLine(l.Omitted)), l.Omitted > 0)
+		assert.Equal(t, l.Shown+l.Omitted, 41)
+		assert.Equal(t, strings.Count(l.Text, "\n"), l.Shown+min(l.Omitted, 1))
+		assert.Equal(t, strings.HasSuffix(l.Text, omittedLine(l.Omitted)), l.Omitted > 0)
 	}
 }
 
@@ -100,9 +102,9 @@ func TestValidate(t *testing.T) {
 		got := []string{fmt.Sprint(count)}
 		for _, d := range diagnostics {
 			got = append(got, fmt.Sprintf("%s:%d", d.Code, d.Line))
-			equal(t, d.Severity == SeverityError, tc.strict)
+			assert.Equal(t, d.Severity == SeverityError, tc.strict)
 		}
-		equal(t, strings.Join(got, " "), tc.want)
+		assert.Equal(t, strings.Join(got, " "), tc.want)
 	}
 }
 
@@ -112,18 +114,18 @@ func TestRealLibraries(t *testing.T) {
 		t.Skip("the public skill libraries are absent")
 	}
 	dir := t.TempDir()
-	must(t, exec.Command("tar", "xzf", archive, "-C", dir).Run())
+	assert.NoError(t, exec.Command("tar", "xzf", archive, "-C", dir).Run())
 	c, diagnostics := Scan(Root{Dir: dir})
-	equal(t, len(c.All()), 978)
+	assert.Equal(t, len(c.All()), 978)
 	for _, d := range diagnostics {
-		equal(t, d.Code, "shadowed")
+		assert.Equal(t, d.Code, "shadowed")
 	}
 	for _, s := range c.All() {
 		data, err := os.ReadFile(load(t, c, s.ID).Path)
-		must(t, err)
+		assert.NoError(t, err)
 		header, _, _ := strings.Cut(string(data), "\n---")
 		var want struct{ Description string }
-		must(t, yaml.Unmarshal([]byte(header+"\n"), &want))
-		equal(t, s.Description, strings.TrimSpace(want.Description))
+		assert.NoError(t, yaml.Unmarshal([]byte(header+"\n"), &want))
+		assert.Equal(t, s.Description, strings.TrimSpace(want.Description))
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"testing"
 	"time"
+
+	"github.com/muse/muse/internal/assert"
 )
 
 func TestCachedFoldersShowEveryChange(t *testing.T) {
@@ -20,20 +22,20 @@ func TestCachedFoldersShowEveryChange(t *testing.T) {
 		add("a/notes/deep/SKILL.md", md("deep", "d")),
 		add("a/agents/openai.yaml", "policy: {allow_implicit_invocation: false}"),
 		add("new/.muse-skill.json", `{"version":1,"activation":"off"}`),
-		func() { must(t, os.Rename(at("group/b"), at("c/b"))) },
-		func() { must(t, os.Symlink(elsewhere.Dir, at("group/link"))) },
-		func() { must(t, os.Remove(at("c/skill.md"))) },
-		func() { must(t, os.RemoveAll(at("a"))) },
+		func() { assert.NoError(t, os.Rename(at("group/b"), at("c/b"))) },
+		func() { assert.NoError(t, os.Symlink(elsewhere.Dir, at("group/link"))) },
+		func() { assert.NoError(t, os.Remove(at("c/skill.md"))) },
+		func() { assert.NoError(t, os.RemoveAll(at("a"))) },
 	} {
 		// A scan from the future trusts even fresh times, so the change must be sure to move them.
-		must(t, filepath.WalkDir(root.Dir, func(path string, _ fs.DirEntry, _ error) error {
+		assert.NoError(t, filepath.WalkDir(root.Dir, func(path string, _ fs.DirEntry, _ error) error {
 			return os.Chtimes(path, time.Time{}, time.Unix(1e9, 0))
 		}))
 		before, _ := scanner.scan(time.Now().Add(time.Hour), []Root{root})
 		change()
 		got, _ := scanner.scan(time.Now().Add(time.Hour), []Root{root})
 		want, _ := Scan(root)
-		if equal(t, got.All(), want.All()); reflect.DeepEqual(before.All(), want.All()) {
+		if assert.Equal(t, got.All(), want.All()); reflect.DeepEqual(before.All(), want.All()) {
 			t.Errorf("change %d made no difference", i)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/muse/muse/internal/assert"
 )
 
 // actions lists all that a script would run, expand or redirect.
@@ -61,8 +63,8 @@ func FuzzArgumentsAreExpandedOnce(f *testing.F) {
 			got, err := Skill{Summary: Summary{Dialect: dialect}, Body: "<$ARGUMENTS>", Dir: "/s"}.Render(Invocation{
 				Arguments: arguments, Run: func(command string) (string, error) { return "", fmt.Errorf("%q ran", command) },
 			})
-			must(t, err)
-			equal(t, got, "<"+strings.TrimSpace(arguments)+">")
+			assert.NoError(t, err)
+			assert.Equal(t, got, "<"+strings.TrimSpace(arguments)+">")
 		}
 	})
 }

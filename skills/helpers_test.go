@@ -3,33 +3,20 @@ package skills
 import (
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/muse/muse/internal/assert"
 )
 
 type files map[string]string
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t testing.TB, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %#v\nwant %#v", got, want)
-	}
-}
 
 func (f files) writeTo(t testing.TB, dir string) string {
 	t.Helper()
 	for name, content := range f {
 		path := filepath.Join(dir, name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, []byte(content), 0o644))
+		assert.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		assert.NoError(t, os.WriteFile(path, []byte(content), 0o644))
 	}
 	return dir
 }
@@ -60,6 +47,6 @@ func codes(diagnostics []Diagnostic) (codes []string) {
 func load(t testing.TB, c *Catalog, id string) Skill {
 	t.Helper()
 	s, err := c.Load(id)
-	must(t, err)
+	assert.NoError(t, err)
 	return s
 }

@@ -7,6 +7,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/muse/muse/internal/assert"
 )
 
 func TestRender(t *testing.T) {
@@ -25,12 +27,12 @@ func TestRender(t *testing.T) {
 	} {
 		s := Skill{Summary: Summary{Dialect: tc.dialect}, Body: tc.body, Dir: "/s"}
 		got, err := s.Render(Invocation{tc.arguments, "/p", "7", func(c string) (string, error) { return "<" + c + ">\n", nil }})
-		must(t, err)
-		equal(t, got, tc.want)
+		assert.NoError(t, err)
+		assert.Equal(t, got, tc.want)
 	}
 	got, err := Skill{Body: "$env/$new-tag/$other !`id`", argumentNames: []string{"env", "new-tag"}}.Render(Invocation{Arguments: "prod"})
-	must(t, err)
-	equal(t, got, "prod//$other !`id`")
+	assert.NoError(t, err)
+	assert.Equal(t, got, "prod//$other !`id`")
 }
 
 func TestRenderRefusesWhatQuotingCannotProtect(t *testing.T) {
@@ -53,16 +55,16 @@ func FuzzArgumentsStayData(f *testing.F) {
 			t.Skip("the parser that checks the result does not keep these")
 		}
 		script, err := Skill{Body: "!`echo \"$ARGUMENTS\" '$ARGUMENTS' $ARGUMENTS`"}.Render(Invocation{Arguments: arguments, Run: func(c string) (string, error) { return c, nil }})
-		must(t, err)
+		assert.NoError(t, err)
 		file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-		must(t, err)
-		equal(t, len(file.Stmts), 1)
+		assert.NoError(t, err)
+		assert.Equal(t, len(file.Stmts), 1)
 		got, err := expand.Fields(nil, file.Stmts[0].Cmd.(*syntax.CallExpr).Args...)
-		must(t, err)
-		equal(t, got, append([]string{"echo", typed, typed}, splitWords(typed)...))
+		assert.NoError(t, err)
+		assert.Equal(t, got, append([]string{"echo", typed, typed}, splitWords(typed)...))
 	})
 }
 
 func TestMentions(t *testing.T) {
-	equal(t, Mentions("$ship, then ($p:fix-it). $ship $résumé; not $PATH, $HOME/x, $1, $2.50, a$b or `$code`"), []string{"ship", "p:fix-it", "résumé"})
+	assert.Equal(t, Mentions("$ship, then ($p:fix-it). $ship $résumé; not $PATH, $HOME/x, $1, $2.50, a$b or `$code`"), []string{"ship", "p:fix-it", "résumé"})
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/muse/muse/internal/assert"
 )
 
 func manySkills(t testing.TB, n int) Root {
@@ -29,22 +31,22 @@ func TestAWarmStartDoesLittleForEachSkill(t *testing.T) {
 		uncached = c.Uncached()
 	}
 	start()
-	equal(t, uncached, n)
+	assert.Equal(t, uncached, n)
 	caches, _ := filepath.Glob(filepath.Join(scanner.CacheDir, "*"))
 	if keepsFolderTimes(roots[0].Dir) {
-		equal(t, len(caches), 3)
+		assert.Equal(t, len(caches), 3)
 	}
 	for _, cache := range caches {
 		before, err := os.Stat(cache)
-		must(t, err)
+		assert.NoError(t, err)
 		if each := testing.AllocsPerRun(1, start) / n; each > allowed {
 			t.Errorf("%.0f allocations for each skill, of %d allowed", each, allowed)
 		}
 		after, err := os.Stat(cache)
-		must(t, err)
-		equal(t, after.ModTime(), before.ModTime())
+		assert.NoError(t, err)
+		assert.Equal(t, after.ModTime(), before.ModTime())
 	}
-	equal(t, uncached, 0)
+	assert.Equal(t, uncached, 0)
 }
 
 func BenchmarkScan(b *testing.B) {

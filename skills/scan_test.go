@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/muse/muse/internal/assert"
 )
 
 func TestFilesAsTyped(t *testing.T) {
 	clean, chinese := md("x", "Does it"), strings.Repeat("数据库", 200)
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-	must(t, err)
+	assert.NoError(t, err)
 	for _, tc := range []struct{ content, id, description, code string }{
 		{"\ufeff" + clean, "x", "Does it", ""},
 		{utf16, "x", "Does it", ""},
@@ -39,7 +41,7 @@ func TestFilesAsTyped(t *testing.T) {
 	} {
 		c, diagnostics := Scan(files{"dir/SKILL.md": tc.content}.root(t, User))
 		s := load(t, c, tc.id)
-		equal(t, []string{s.ID, s.Description, strings.Join(codes(diagnostics), "")}, []string{tc.id, tc.description, tc.code})
+		assert.Equal(t, []string{s.ID, s.Description, strings.Join(codes(diagnostics), "")}, []string{tc.id, tc.description, tc.code})
 	}
 }
 
@@ -58,7 +60,7 @@ func TestRefusals(t *testing.T) {
 		{"", "is empty", 1},
 	} {
 		c, d := Scan(files{"bad/SKILL.md": tc.content, "good/SKILL.md": md("good", "d")}.root(t, User))
-		equal(t, ids(c), []string{"good"})
+		assert.Equal(t, ids(c), []string{"good"})
 		if len(d) != 1 || d[0].Severity != SeverityError || d[0].Line != tc.line || !strings.Contains(d[0].Message, tc.cause) {
 			t.Errorf("want %q on line %d, got %v", tc.cause, tc.line, d)
 		}
@@ -76,24 +78,24 @@ func TestLayouts(t *testing.T) {
 		root.Dir + "/e": outside + "/e", root.Dir + "/file/SKILL.md": outside + "/f.md",
 		root.Dir + "/gone": "nowhere", root.Dir + "/loop": "..", outside + "/root": root.Dir,
 	} {
-		must(t, os.Symlink(target, link))
+		assert.NoError(t, os.Symlink(target, link))
 	}
-	must(t, syscall.Mkfifo(root.Dir+"/fifo/SKILL.md", 0o644))
+	assert.NoError(t, syscall.Mkfifo(root.Dir+"/fifo/SKILL.md", 0o644))
 	c, diagnostics := Scan(Root{Dir: outside + "/root"}, root, Root{Dir: outside + "/f.md"}, Root{Dir: outside + "/absent"})
-	equal(t, ids(c), []string{"a", "b", "c", "e", "f", "inner"})
-	equal(t, codes(diagnostics), []string{"too_deep", "dangling_link", "link_loop", "not_a_folder", "file_name", "file_name", "not_a_file"})
+	assert.Equal(t, ids(c), []string{"a", "b", "c", "e", "f", "inner"})
+	assert.Equal(t, codes(diagnostics), []string{"too_deep", "dangling_link", "link_loop", "not_a_folder", "file_name", "file_name", "not_a_file"})
 
 	w := walker{lister: &lister{root: &root}, seen: map[string]bool{}, budget: 3}
 	w.walk()
-	equal(t, codes(w.diagnostics), []string{"too_many_folders"})
+	assert.Equal(t, codes(w.diagnostics), []string{"too_many_folders"})
 }
 
 func TestProjectRoots(t *testing.T) {
 	repo := files{".claude/skills/folder/SKILL.md": md("other", "d"), "sub/.codex/skills/x/SKILL.md": md("named", "d")}.writeTo(t, t.TempDir())
 	c, _ := Scan(ProjectRoots(repo+"/sub", repo)...)
-	equal(t, ids(c), []string{"folder", "named"})
+	assert.Equal(t, ids(c), []string{"folder", "named"})
 	c, _ = Scan(ProjectRoots(repo+"/sub", "")...)
-	equal(t, ids(c), []string{"named"})
+	assert.Equal(t, ids(c), []string{"named"})
 }
 
 func TestSidecar(t *testing.T) {
@@ -102,39 +104,39 @@ func TestSidecar(t *testing.T) {
 		"n/SKILL.md": md("n", "d"), "n/.muse-skill.json": `{"version":2}`,
 	}.root(t, User)
 	c, diagnostics := Scan(root)
-	equal(t, codes(diagnostics), []string{"sidecar"})
+	assert.Equal(t, codes(diagnostics), []string{"sidecar"})
 	s := load(t, c, "p:c")
-	equal(t, s.Activation, UserOnly)
+	assert.Equal(t, s.Activation, UserOnly)
 	got, err := s.Render(Invocation{Arguments: "a b"})
-	must(t, err)
-	equal(t, got, "Fix a with "+beside(root.Dir, ".p"))
+	assert.NoError(t, err)
+	assert.Equal(t, got, "Fix a with "+beside(root.Dir, ".p"))
 }
 
 func TestCacheNeverChangesResults(t *testing.T) {
 	root, scanner := files{"a/SKILL.md": md("a", "zebra")}.root(t, User), Scanner{CacheDir: t.TempDir()}
 	path := filepath.Join(root.Dir, "a", skillFile)
 	info, err := os.Stat(path)
-	must(t, err)
+	assert.NoError(t, err)
 	for i := range 20 {
 		word := []string{"tiger", "zebra"}[i%2]
-		must(t, os.WriteFile(path, []byte(md("a", word)), 0o644))
-		must(t, os.Chtimes(path, info.ModTime(), info.ModTime()))
+		assert.NoError(t, os.WriteFile(path, []byte(md("a", word)), 0o644))
+		assert.NoError(t, os.Chtimes(path, info.ModTime(), info.ModTime()))
 		c, _ := scanner.Scan(root)
-		equal(t, c.All()[0].Description, word)
-		equal(t, len(c.Search(word, 1)), 1)
+		assert.Equal(t, c.All()[0].Description, word)
+		assert.Equal(t, len(c.Search(word, 1)), 1)
 	}
-	must(t, os.Chtimes(filepath.Dir(path), time.Time{}, time.Unix(1e9, 0))) // a scan from the future trusts even fresh times
+	assert.NoError(t, os.Chtimes(filepath.Dir(path), time.Time{}, time.Unix(1e9, 0))) // a scan from the future trusts even fresh times
 	later := func() []Summary {
 		c, _ := scanner.scan(time.Now().Add(time.Hour), []Root{root})
 		return c.All()
 	}
 	want, file := later(), cacheFile(scanner.CacheDir, "skill-headers", root.Dir+"\x00")
-	equal(t, len(readCache(file)), 1)
-	equal(t, later(), want)
+	assert.Equal(t, len(readCache(file)), 1)
+	assert.Equal(t, later(), want)
 	data, err := os.ReadFile(file)
-	must(t, err)
-	must(t, os.WriteFile(file, []byte(strings.ReplaceAll(string(data), "zebra", "cobra")), 0o600))
-	equal(t, later(), want)
+	assert.NoError(t, err)
+	assert.NoError(t, os.WriteFile(file, []byte(strings.ReplaceAll(string(data), "zebra", "cobra")), 0o600))
+	assert.Equal(t, later(), want)
 	files{"a/.muse-skill.json": `{"version":1,"activation":"off"}`}.writeTo(t, root.Dir)
-	equal(t, later()[0].Activation, Off)
+	assert.Equal(t, later()[0].Activation, Off)
 }

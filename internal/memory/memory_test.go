@@ -12,15 +12,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/muse/muse/internal/assert"
 	"github.com/muse/muse/internal/fspath"
 )
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
 
 func refused(t *testing.T, err error, want string) {
 	t.Helper()
@@ -36,15 +30,15 @@ func newStore(tb testing.TB) *Store {
 // fileOf makes the folder for a note, and returns its path.
 func fileOf(tb testing.TB, s *Store, scope Scope, name string) string {
 	f, err := s.folder(scope)
-	must(tb, err)
-	must(tb, os.MkdirAll(filepath.Dir(f.file(name)), 0o755))
+	assert.NoError(tb, err)
+	assert.NoError(tb, os.MkdirAll(filepath.Dir(f.file(name)), 0o755))
 	return f.file(name)
 }
 
 // put saves a note as an editor would.
 func put(tb testing.TB, s *Store, scope Scope, name, content string) string {
 	file := fileOf(tb, s, scope, name)
-	must(tb, os.WriteFile(file, []byte(content), 0o644))
+	assert.NoError(tb, os.WriteFile(file, []byte(content), 0o644))
 	return file
 }
 
@@ -94,7 +88,7 @@ func TestReadingCreatesNothing(t *testing.T) {
 func TestWhoSeesWhat(t *testing.T) {
 	s := newStore(t)
 	for _, scope := range []Scope{Team, "", Global} {
-		must(t, add(t, s, scope, "a", "kafka"))
+		assert.NoError(t, add(t, s, scope, "a", "kafka"))
 	}
 	put(t, s, Global, "projects/ideas/b.MD", "dropped by hand")
 	untrusted, namesake := s.options, s.options
@@ -120,12 +114,12 @@ func TestWhoSeesWhat(t *testing.T) {
 func TestNothingLeavesItsScope(t *testing.T) {
 	s, outside := newStore(t), t.TempDir()
 	secret := filepath.Join(outside, "secret.md")
-	must(t, os.WriteFile(secret, []byte("kafka"), 0o600))
+	assert.NoError(t, os.WriteFile(secret, []byte("kafka"), 0o600))
 	project := "projects/" + projectKey(s.options.Root)
 	put(t, s, Project, "mine.md", "mine")
-	must(t, os.Symlink(secret, fileOf(t, s, Global, "file.md")))
-	must(t, os.Symlink(outside, fileOf(t, s, Global, "out")))
-	must(t, os.Symlink(project, fileOf(t, s, Global, "side")))
+	assert.NoError(t, os.Symlink(secret, fileOf(t, s, Global, "file.md")))
+	assert.NoError(t, os.Symlink(outside, fileOf(t, s, Global, "out")))
+	assert.NoError(t, os.Symlink(project, fileOf(t, s, Global, "side")))
 	for name, want := range map[string]string{
 		"../x": "leads out", secret: "leads out", "a/../../x": "leads out", ".version": "dot", "a/.git/x": "dot",
 		"": "names no file", "a\nb": "unprintable", strings.Repeat("a", 199): "200 bytes", strings.Repeat("a/", 9) + "x": "deep",
@@ -135,7 +129,7 @@ func TestNothingLeavesItsScope(t *testing.T) {
 		refused(t, err, want)
 		refused(t, add(t, s, Global, name, "text"), want)
 	}
-	must(t, os.Symlink(outside, filepath.Join(s.options.Root, ".agents")))
+	assert.NoError(t, os.Symlink(outside, filepath.Join(s.options.Root, ".agents")))
 	refused(t, add(t, s, Team, "x", "text"), "escapes")
 	if hits, files := s.Search("kafka", 3), filesIn(outside); hits != nil || len(files) != 1 {
 		t.Errorf("found %v, and left %v outside", hits, files)
@@ -144,9 +138,9 @@ func TestNothingLeavesItsScope(t *testing.T) {
 
 func TestBadFilesAreReportedAndKept(t *testing.T) {
 	s := newStore(t)
-	must(t, syscall.Mkfifo(fileOf(t, s, Project, "MEMORY.md"), 0o600))
-	must(t, os.Mkdir(filepath.Join(s.options.Root, ".agents"), 0o755))
-	must(t, syscall.Mkfifo(s.TeamDir(), 0o600))
+	assert.NoError(t, syscall.Mkfifo(fileOf(t, s, Project, "MEMORY.md"), 0o600))
+	assert.NoError(t, os.Mkdir(filepath.Join(s.options.Root, ".agents"), 0o755))
+	assert.NoError(t, syscall.Mkfifo(s.TeamDir(), 0o600))
 	put(t, s, Project, "good.md", "kafka")
 	put(t, s, Project, "huge.md", strings.Repeat("kafka ", maxNoteBytes/5))
 	put(t, s, Project, "latin.md", "kafka\ncaf\xe9")
@@ -161,7 +155,7 @@ func TestBadFilesAreReportedAndKept(t *testing.T) {
 
 func TestNewerLayoutIsLeftAlone(t *testing.T) {
 	s := newStore(t)
-	must(t, add(t, s, Project, "a", "text"))
+	assert.NoError(t, add(t, s, Project, "a", "text"))
 	if version, _ := os.ReadFile(fileOf(t, s, Global, versionFile)); string(version) != "1\n" {
 		t.Errorf("the version is %q", version)
 	}
@@ -183,18 +177,18 @@ func TestSearchFollowsChanges(t *testing.T) {
 		}
 	}
 	expect(0)
-	must(t, add(t, s, Project, "a", "kafka one"))
+	assert.NoError(t, add(t, s, Project, "a", "kafka one"))
 	expect(1)
 	file := put(t, s, Project, "a.md", "- kafka one\n- kafka two\n")
 	expect(2)
 	for _, extension := range []string{".counts", ".rank"} {
 		cache, err := os.ReadFile(s.cacheFile(extension))
-		must(t, err)
+		assert.NoError(t, err)
 		cache[len(cache)-5] ^= 6
-		must(t, os.WriteFile(s.cacheFile(extension), cache, 0o600))
+		assert.NoError(t, os.WriteFile(s.cacheFile(extension), cache, 0o600))
 		expect(2)
 	}
-	must(t, os.Remove(file))
+	assert.NoError(t, os.Remove(file))
 	expect(0)
 }
 

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/muse/muse/internal/assert"
 )
 
 func recalled(s *Store, prompt string) (paths []string) {
@@ -31,7 +33,7 @@ func recalled(s *Store, prompt string) (paths []string) {
 // sample returns the notes and, by the note that fits them or "-", the prompts.
 func sample(tb testing.TB) (notes []txtar.File, prompts map[string][]string) {
 	archive, err := txtar.ParseFile("testdata/recall.txtar")
-	must(tb, err)
+	assert.NoError(tb, err)
 	prompts = map[string][]string{}
 	for line := range strings.Lines(string(archive.Files[0].Data)) {
 		path, prompt, _ := strings.Cut(strings.TrimSpace(line), ": ")
@@ -126,7 +128,7 @@ func countRecalls(s *Store, lines []publicLine) (n int) {
 func public(t *testing.T, name string) (lines []publicLine) {
 	for d := json.NewDecoder(openPublic(t, "recall/"+name)); d.More(); {
 		var line publicLine
-		must(t, d.Decode(&line))
+		assert.NoError(t, d.Decode(&line))
 		lines = append(lines, line)
 	}
 	return lines
@@ -149,14 +151,14 @@ func TestRecallQualityInACrowd(t *testing.T) {
 	notes, prompts := sample(t)
 	s := crowded(t, notes, 0)
 	zipped, err := gzip.NewReader(openPublic(t, "skill-libraries.tar.gz"))
-	must(t, err)
+	assert.NoError(t, err)
 	archive := tar.NewReader(zipped)
 	for i := 0; i < 978; {
 		entry, err := archive.Next()
-		must(t, err)
+		assert.NoError(t, err)
 		if strings.HasSuffix(entry.Name, "/SKILL.md") {
 			content, err := io.ReadAll(archive)
-			must(t, err)
+			assert.NoError(t, err)
 			lines := strings.SplitAfter(string(content), "\n")
 			put(t, s, Global, fmt.Sprintf("n%d.md", i), strings.Join(lines[:min(len(lines), 25)], ""))
 			i++

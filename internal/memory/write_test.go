@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/muse/muse/internal/assert"
 )
 
 func holds(t *testing.T, file, want string) {
@@ -34,7 +36,7 @@ func TestAdd(t *testing.T) {
 		s := newStore(t)
 		file := put(t, s, Project, "a.md", c.old)
 		for range 2 {
-			must(t, add(t, s, Project, "a", c.addition))
+			assert.NoError(t, add(t, s, Project, "a", c.addition))
 			holds(t, file, c.want)
 		}
 	}
@@ -45,10 +47,10 @@ func TestReplaceAndForget(t *testing.T) {
 	s := newStore(t)
 	file := put(t, s, Team, "a.md", "\ufeffone\r\n\r\ntwo\r\nmore\r\n\r\nthree\r\n")
 	target, err := s.Existing("", "a")
-	must(t, err)
+	assert.NoError(t, err)
 	refused(t, target.Replace(t.Context(), "o", "x"), "more than once")
 	refused(t, target.Replace(t.Context(), "four", "x"), "does not have")
-	must(t, target.Replace(t.Context(), "two\nmore", "2\nmore"))
+	assert.NoError(t, target.Replace(t.Context(), "two\nmore", "2\nmore"))
 	holds(t, file, "\ufeffone\r\n\r\n2\r\nmore\r\n\r\nthree\r\n")
 	for _, lines := range [][2]int{{0, 0}, {2, 2}, {1, 3}, {4, 3}, {9, 9}} {
 		_, err = target.Forget(t.Context(), lines[0], lines[1])
@@ -79,7 +81,7 @@ func TestConcurrentWritersLoseNothing(t *testing.T) {
 				return nil
 			})
 		}
-		must(t, group.Wait())
+		assert.NoError(t, group.Wait())
 		return
 	}
 	data := t.TempDir()
@@ -93,9 +95,9 @@ func TestConcurrentWritersLoseNothing(t *testing.T) {
 			return nil
 		})
 	}
-	must(t, group.Wait())
+	assert.NoError(t, group.Wait())
 	notes, err := Open(Options{DataDir: data, Root: "/project"}).Read("", "a")
-	must(t, err)
+	assert.NoError(t, err)
 	if note := notes[0].Text; strings.Count(note, "\n") != processes*each+1 || strings.Count(note, "common") != 1 {
 		t.Errorf("got %q", note)
 	}

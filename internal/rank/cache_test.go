@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/muse/muse/internal/assert"
 )
 
 // vocabulary is small enough for documents to overlap, and large enough for several buckets.
@@ -112,7 +114,7 @@ func TestOnlyWhatChangedIsLoaded(t *testing.T) {
 		step.change()
 		hits := Open(path, sources).Search("deploy", 9, nil)
 		after, err := os.Stat(path)
-		must(t, err)
+		assert.NoError(t, err)
 		if n, saved := int(loads.Swap(0)), !os.SameFile(before, after); n != step.loads || len(hits) != step.hits || saved != step.saved {
 			t.Errorf("%s: %d loads, %d hits, saved %v; want %d, %d, %v", step.name, n, len(hits), saved, step.loads, step.hits, step.saved)
 		}
@@ -125,7 +127,7 @@ func TestDamageAfterOpenIsMendedOnce(t *testing.T) {
 	path, sources := filepath.Join(t.TempDir(), "index"), counted(&loads)
 	want := Open(path, sources).Search(everyWord, 9, nil)
 	x := Open(path, sources)
-	must(t, os.Truncate(path, 0))
+	assert.NoError(t, os.Truncate(path, 0))
 	loads.Store(0)
 	var wg sync.WaitGroup
 	for range 8 {
@@ -144,9 +146,9 @@ func TestDamageAfterOpenIsMendedOnce(t *testing.T) {
 
 func TestAnUnusableCachePathCostsOnlyTime(t *testing.T) {
 	dir, sources := t.TempDir(), counted(new(atomic.Int32))
-	must(t, os.WriteFile(filepath.Join(dir, "file"), []byte("muse rank 0\nof another version"), 0o600))
-	must(t, os.Mkdir(filepath.Join(dir, "folder"), 0o700))
-	must(t, syscall.Mkfifo(filepath.Join(dir, "fifo"), 0o600))
+	assert.NoError(t, os.WriteFile(filepath.Join(dir, "file"), []byte("muse rank 0\nof another version"), 0o600))
+	assert.NoError(t, os.Mkdir(filepath.Join(dir, "folder"), 0o700))
+	assert.NoError(t, syscall.Mkfifo(filepath.Join(dir, "fifo"), 0o600))
 	want := Open("", sources).Search("deploy", 9, nil)
 	for _, name := range []string{"file/index", "file", "folder", "fifo"} {
 		if got := Open(filepath.Join(dir, name), sources).Search("deploy", 9, nil); !slices.Equal(got, want) {
@@ -187,7 +189,7 @@ func FuzzDecode(f *testing.F) {
 	sources := counted(new(atomic.Int32))
 	seed := Open("", sources).table.Load()
 	data, err := io.ReadAll(seed.data)
-	must(f, err)
+	assert.NoError(f, err)
 	f.Add(encodeHead(seed), data)
 	f.Fuzz(func(_ *testing.T, head, data []byte) {
 		_, _ = decodePostings(nil, data, 3)

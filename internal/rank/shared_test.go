@@ -14,19 +14,14 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/muse/muse/internal/assert"
 )
 
 // labelled is a prompt and the names of the skills that fit it.
 type labelled struct {
 	Query    string
 	Relevant []string
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }
 
 func sourcesOf(docs []Doc) []Source {
@@ -43,7 +38,7 @@ func openShared(tb testing.TB, name string) *os.File {
 	if errors.Is(err, os.ErrNotExist) {
 		tb.Skipf("the public data is absent: %v", err)
 	}
-	must(tb, err)
+	assert.NoError(tb, err)
 	tb.Cleanup(func() { f.Close() })
 	return f
 }
@@ -53,7 +48,7 @@ func sharedLines[T any](tb testing.TB, name string) []T {
 	var lines []T
 	for d := json.NewDecoder(openShared(tb, "recall/"+name)); d.More(); {
 		var line T
-		must(tb, d.Decode(&line))
+		assert.NoError(tb, d.Decode(&line))
 		lines = append(lines, line)
 	}
 	return lines
@@ -63,22 +58,22 @@ func sharedLines[T any](tb testing.TB, name string) []T {
 func realSkills(tb testing.TB) []Doc {
 	tb.Helper()
 	zipped, err := gzip.NewReader(openShared(tb, "skill-libraries.tar.gz"))
-	must(tb, err)
+	assert.NoError(tb, err)
 	var docs []Doc
 	for archive := tar.NewReader(zipped); ; {
 		entry, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			return docs
 		}
-		must(tb, err)
+		assert.NoError(tb, err)
 		if path.Base(entry.Name) != "SKILL.md" {
 			continue
 		}
 		content, err := io.ReadAll(archive)
-		must(tb, err)
+		assert.NoError(tb, err)
 		header, body, _ := strings.Cut(string(content), "\n---")
 		doc := Doc{Body: body}
-		must(tb, yaml.Unmarshal([]byte(header), &doc))
+		assert.NoError(tb, yaml.Unmarshal([]byte(header), &doc))
 		docs = append(docs, doc)
 	}
 }

@@ -12,28 +12,23 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-)
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/muse/muse/internal/assert"
+)
 
 func plant(t testing.TB, files map[string]string) string {
 	root := t.TempDir()
 	for name, content := range files {
 		path := filepath.Join(root, name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, []byte(content), 0o644))
+		assert.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		assert.NoError(t, os.WriteFile(path, []byte(content), 0o644))
 	}
 	return root
 }
 
 // kept lists the files that are not ignored.
 func kept(t *testing.T, root string) (paths []string) {
-	must(t, Walk(root, func(path string, entry fs.DirEntry, ignored bool) error {
+	assert.NoError(t, Walk(root, func(path string, entry fs.DirEntry, ignored bool) error {
 		if !ignored && !entry.IsDir() {
 			paths = append(paths, path)
 		}
@@ -65,11 +60,11 @@ func TestRules(t *testing.T) {
 
 func TestWalk(t *testing.T) {
 	root := plant(t, map[string]string{".git/HEAD": "", "a": "", "b/c": "", "pruned/d": "", "stop": "", "z": ""})
-	must(t, syscall.Mkfifo(filepath.Join(root, ".gitignore"), 0o644))
-	must(t, os.Symlink("b", filepath.Join(root, "link")))
-	must(t, os.Mkdir(filepath.Join(root, "closed"), 0))
+	assert.NoError(t, syscall.Mkfifo(filepath.Join(root, ".gitignore"), 0o644))
+	assert.NoError(t, os.Symlink("b", filepath.Join(root, "link")))
+	assert.NoError(t, os.Mkdir(filepath.Join(root, "closed"), 0))
 	var seen []string
-	must(t, Walk(root, func(path string, _ fs.DirEntry, _ bool) error {
+	assert.NoError(t, Walk(root, func(path string, _ fs.DirEntry, _ bool) error {
 		seen = append(seen, path)
 		return map[string]error{"a": fs.SkipDir, "pruned": fs.SkipDir, "stop": fs.SkipAll}[path]
 	}))
@@ -92,7 +87,7 @@ func git(t *testing.T, dir string, args ...string) string {
 	cmd.Dir = dir
 	cmd.Env = []string{"HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1"}
 	out, err := cmd.Output()
-	must(t, err)
+	assert.NoError(t, err)
 	return string(out)
 }
 
@@ -135,6 +130,6 @@ func BenchmarkWalk(b *testing.B) {
 	}
 	root := plant(b, files)
 	for b.Loop() {
-		must(b, Walk(root, func(string, fs.DirEntry, bool) error { return nil }))
+		assert.NoError(b, Walk(root, func(string, fs.DirEntry, bool) error { return nil }))
 	}
 }

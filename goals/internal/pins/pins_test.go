@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/muse/muse/internal/assert"
 )
 
 func TestChanges(t *testing.T) {
@@ -46,7 +48,7 @@ func TestChanges(t *testing.T) {
 			changes := w.after(work)
 			list(t, changes.Paths(), "edited gone link mode new odd\n\"é piped same-size x.log")
 			list(t, changes.Work([]string{"new"}).Paths(), "edited gone link mode odd\n\"é piped same-size")
-			contains(t, w.Diff(t.Context(), changes, 9000), "\n edited\n", "+edited\n", "--- a/gone\n+++ /dev/null\n", "-gone\n",
+			assert.Contains(t, w.Diff(t.Context(), changes, 9000), "\n edited\n", "+edited\n", "--- a/gone\n+++ /dev/null\n", "-gone\n",
 				"-a link to edited\n+a link to gone\n", "[executable: now true]", "--- /dev/null\n+++ b/new\n", "-same-size\n+SAME-SIZE\n")
 		})
 	}
@@ -117,7 +119,7 @@ func TestAFileTooLargeToKeep(t *testing.T) {
 	w.must(os.Truncate(w.dir+"/tests/big", maxPinnedFile+1))
 	list(t, w.take().after("touch tests/big").Paths(), "")
 	_, err := w.undone("put tests/big", "tests/big")
-	contains(t, fmt.Sprint(err), "tests/big", "too large", "put it back")
+	assert.Contains(t, fmt.Sprint(err), "tests/big", "too large", "put it back")
 }
 
 func TestTheStore(t *testing.T) {
@@ -130,13 +132,13 @@ func TestTheStore(t *testing.T) {
 	}
 	w.must(os.WriteFile(pack, []byte("exit 0 #"), 0o600))
 	_, err := w.undone("put tests/a", "tests/a")
-	contains(t, fmt.Sprint(err), "damaged")
+	assert.Contains(t, fmt.Sprint(err), "damaged")
 
 	later := []byte("muse pins 2\n")
 	for id, want := range map[string]string{w.ID: "damaged", hashOf(later): "another version"} {
 		w.must(os.WriteFile(filepath.Join(w.storeDir, id+".index"), later, 0o600))
 		_, err = Open(w.dir, w.storeDir, id)
-		contains(t, fmt.Sprint(err), want)
+		assert.Contains(t, fmt.Sprint(err), want)
 	}
 }
 
@@ -153,9 +155,9 @@ func TestDiffSharesItsRoom(t *testing.T) {
 	w := newWorkspace(t, "seq 100000 >a-long; put z-short").take()
 	changes := w.after(`seq 100000 | sort -r >a-long; seq 9000 >b-long; printf 'a\0b' >binary; seq 300000 >huge; put z-short`)
 	diff := w.Diff(t.Context(), changes, 4000)
-	contains(t, diff, "+++ b/a-long", "+++ b/b-long\n@@", "+200\n", "[cut: ", "is binary (3 bytes)", "is too large to show", "+z-short\n")
+	assert.Contains(t, diff, "+++ b/a-long", "+++ b/b-long\n@@", "+200\n", "[cut: ", "is binary (3 bytes)", "is too large to show", "+z-short\n")
 	crowded := w.Diff(t.Context(), w.after("touch many{1..500}"), 4000)
-	contains(t, crowded, "[not shown: 495 more changed files: many")
+	assert.Contains(t, crowded, "[not shown: 495 more changed files: many")
 	if len(diff) > 4000 || len(crowded) > 4000 {
 		t.Errorf("got %d and %d bytes", len(diff), len(crowded))
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/muse/muse/internal/assert"
 )
 
 func TestWhatBelongsToTests(t *testing.T) {
@@ -155,7 +157,7 @@ func TestManifests(t *testing.T) {
 			}
 			content, err := w.undone("", c.file)
 			w.must(err)
-			if contains(t, content, c.keeps...); strings.Contains(content, "CHEAT") {
+			if assert.Contains(t, content, c.keeps...); strings.Contains(content, "CHEAT") {
 				t.Errorf("not undone: %s", content)
 			}
 		})

@@ -89,15 +89,6 @@ func list(t testing.TB, got []string, want string) {
 	}
 }
 
-func contains(t testing.TB, got string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(got, want) {
-			t.Errorf("%q is not in:\n%.2000s", want, got)
-		}
-	}
-}
-
 // write takes empty content to mean no file.
 func (w *workspace) write(name, content string) {
 	if w.must(os.RemoveAll(filepath.Join(w.dir, name))); content != "" {
